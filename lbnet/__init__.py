@@ -1,0 +1,20 @@
+"""LBNet Upscaler: `Upscaler.load("lbnet", scale=4).upscale(image)`."""
+
+from typing import TYPE_CHECKING
+
+from lbnet.errors import LBNetError
+
+if TYPE_CHECKING:
+    from lbnet.inference.upscaler import Upscaler
+
+__all__ = ["LBNetError", "Upscaler"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that the window and --help start without torch.
+    if name == "Upscaler":
+        from lbnet.inference.upscaler import Upscaler
+
+        return Upscaler
+    raise AttributeError(f"module 'lbnet' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Training LBNet on a folder of pictures."""

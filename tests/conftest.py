@@ -1,0 +1,62 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The reference data beside the checkout. CI must have it."""
+    if not SHARED_DATA.is_dir():
+        (pytest.fail if os.environ.get("LBNET_REQUIRE_DATA") else pytest.skip)(
+            "the reference data in ../shared/data is absent"
+        )
+    return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the user's own models, runs and settings."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LBNET_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """Returns the path of a small, quick checkpoint of a given scale, with seeded weights."""
+    import torch
+
+    from lbnet.checkpoints.checkpoint import Checkpoint, save_checkpoint
+    from lbnet.network.config import NetworkConfig
+    from lbnet.network.model import LBNet
+
+    folder = tmp_path_factory.mktemp("models")
+
+    def make(scale=2):
+        path = folder / f"tiny-x{scale}.safetensors"
+        if not path.exists():
+            torch.manual_seed(scale)
+            config = NetworkConfig(
+                scale=scale, channels=8, modules=1, attention_width=16, heads=2, recursions=0
+            )
+            network = LBNet(config)
+            with torch.no_grad():
+                # Nearest-neighbour enlargement plus a little of the random trunk.
+                network.tail.weight.mul_(0.02)
+                network.transformer.convs[1].weight.mul_(0.02)
+                network.head.weight[:3] = 0
+                for colour in range(3):
+                    network.head.weight[colour, colour, 1, 1] = 1
+                    network.tail.weight[colour * scale**2 : (colour + 1) * scale**2, colour, 1, 1] = 1
+            save_checkpoint(Checkpoint(config, network.state_dict(), window=8), path)
+        return path
+
+    return make
