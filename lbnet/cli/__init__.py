@@ -1,0 +1,1 @@
+"""The `lbnet` command: one thin module per subcommand."""

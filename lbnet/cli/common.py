@@ -1,0 +1,72 @@
+"""The options and the console that the commands share. Importing this loads nothing heavy."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lbnet.network.config import Attention, parse_attention
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress, ProgressColumn
+
+MODEL_HELP = "lbnet, lbnet-t, another name from `lbnet models`, or a checkpoint's path."
+
+ModelOption = Annotated[str, typer.Option("--model", "-m", metavar="M", help=MODEL_HELP)]
+AttentionOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WINDOW|published",
+        help="The side of the attention window, or the authors' whole-picture attention. "
+        "[default: the window that the model was trained with]",
+    ),
+]
+DeviceOption = Annotated[
+    str, typer.Option(metavar="auto|cpu|...", help="Where the network runs; auto is the fastest.")
+]
+PrecisionOption = Annotated[
+    str,
+    typer.Option(metavar="auto|fp32", help="auto uses fewer bits where the hardware gains by it."),
+]
+EnsembleOption = Annotated[
+    bool,
+    typer.Option("--ensemble", help="Average eight flips and turns: a little better, 8× slower."),
+]
+
+
+def attention_from(text: str | None) -> Attention | None:
+    """The value of --attention. None leaves the choice to the model."""
+    return None if text is None else parse_attention(text)
+
+
+@cache
+def console(*, stderr: bool = True) -> "Console":
+    """A console that prints text as it is: brackets in a file's name are not markup."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def tell(text: str) -> None:
+    """One line on standard error, above the progress bar if there is one."""
+    console().print(text, soft_wrap=True)
+
+
+def progress_bar(*columns: "ProgressColumn") -> "Progress":
+    """A bar on standard error, with time left. It shows in terminals only and leaves no trace."""
+    from rich import progress
+
+    stderr = console()
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=stderr,
+        transient=True,
+        # Results stay on standard output when that is a file or a pipe.
+        redirect_stdout=console(stderr=False).is_terminal,
+        disable=not stderr.is_terminal,
+    )

@@ -1,0 +1,51 @@
+"""The `lbnet` command. Its modules import anything heavy inside their functions."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from lbnet import __version__
+from lbnet.cli import models
+from lbnet.errors import LBNetError
+
+app = typer.Typer(
+    name="lbnet",
+    no_args_is_help=True,
+    add_completion=False,
+    # Help drawn with rich takes several times as long to appear.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(models.app, name="models")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"LBNet Upscaler {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Upscale pictures with LBNet, and train and score the network."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit with its status. A user's error is one line, not a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows defaults to a code page that cannot hold every file's name.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(arguments, prog_name="lbnet")
+    except LBNetError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Scoring: metrics, benchmark folders and reports."""
