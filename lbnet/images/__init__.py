@@ -1,0 +1,1 @@
+"""Files to and from one Picture type, with depth, alpha, profile and metadata."""

@@ -1,0 +1,205 @@
+"""One function per format, each of which reads a header and leaves the pixels for later."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import pyvips
+
+from lbnet.errors import LBNetError
+from lbnet.images import profiles, vips
+from lbnet.images.formats import READABLE_LABELS
+from lbnet.images.picture import Metadata
+from lbnet.images.source import Header, Opened, Source
+
+_EXIF_PREFIX = b"Exif\0\0"
+_PNG_TEXT_FIELD = re.compile(r"png-comment-\d+-(?!Raw profile type)(.+)")
+
+
+def identify(source: Source) -> tuple[str, Callable[[Source], Opened]]:
+    """The format's name and its decoder, by content."""
+    start = source.rewound().read(32)
+    for signature, label, decoder in _DECODERS:
+        if re.match(signature, start, re.DOTALL):
+            return label, decoder
+    if not start:
+        raise LBNetError(f"{source.name} is empty.")
+    raise LBNetError(f"{source.name} is not a {READABLE_LABELS} picture.")
+
+
+def _load(loader: str, source: Source, **options: Any) -> pyvips.Image:
+    # By default libvips would fill what is missing from a damaged file with grey.
+    load = getattr(pyvips.Image, f"{loader}_source")
+    return load(source.stream, access="sequential", fail_on="error", **options)
+
+
+def _opened(image: pyvips.Image, metadata: Metadata) -> Opened:
+    """Plan the steps that make any image upright grey or RGB, of 8 or 16 bits."""
+    orientation = vips.field(image, "orientation")
+    orientation = orientation if orientation in range(1, 9) else 1
+    if image.interpretation == "cmyk":
+        image = vips.to_srgb(image, metadata.icc, 8 if image.format == "uchar" else 16)
+    image = vips.labelled(image)
+    width, height, dpi = image.width, image.height, metadata.dpi
+    if orientation >= 5:
+        width, height, dpi = height, width, dpi and (dpi[1], dpi[0])
+    return Opened(
+        Header(width, height, image.bands, 8 if image.format == "uchar" else 16),
+        replace(metadata, icc=profiles.fitting(metadata.icc, image.bands), dpi=dpi),
+        lambda: vips.upright(image, orientation),
+    )
+
+
+def _metadata(image: pyvips.Image) -> Metadata:
+    exif = vips.field(image, "exif-data")
+    # Without a unit, the resolution is libvips's default and not the file's.
+    has_dpi = vips.field(image, "resolution-unit") and min(image.xres, image.yres) > 0.04
+    return Metadata(
+        icc=vips.field(image, "icc-profile-data"),
+        dpi=(round(image.xres * 25.4, 2), round(image.yres * 25.4, 2)) if has_dpi else None,
+        exif=exif and _EXIF_PREFIX + exif.removeprefix(_EXIF_PREFIX),
+        xmp=vips.field(image, "xmp-data"),
+        iptc=vips.field(image, "iptc-data"),
+    )
+
+
+def _jpeg(source: Source) -> Opened:
+    image = _load("jpegload", source)
+    return _opened(image, _metadata(image))
+
+
+def _png(source: Source) -> Opened:
+    from lbnet.images import png_chunks
+
+    chunks = png_chunks.read(source.rewound())
+    if chunks.frames > 1:
+        raise source.refuse_frames(f"an animation of {chunks.frames} frames")
+    image = _load("pngload", source, unlimited=True)
+    if chunks.exif and not image.get_typeof("exif-data"):  # it may follow the pixels
+        image = vips.with_fields(image, {"exif-data": chunks.exif})
+    found = _metadata(image)
+    grey = image.bands < 3
+    has_profile = profiles.fitting(found.icc, image.bands) and b"cICP" not in chunks.colour
+    fields = [match for name in image.get_fields() if (match := _PNG_TEXT_FIELD.match(name))]
+    metadata = replace(
+        found,
+        icc=found.icc if has_profile else chunks.profile(grey),
+        png_colour=() if has_profile else tuple(chunks.colour.items()),
+        dpi=chunks.dpi or found.dpi,
+        text=tuple((match[1], image.get(match[0])) for match in fields),
+    )
+    return _opened(image, metadata)
+
+
+def _still(loader: str) -> Callable[[Source], Opened]:
+    def decoder(source: Source) -> Opened:
+        image = _load(loader, source)
+        if (frames := image.get_n_pages()) > 1:
+            raise source.refuse_frames(f"an animation of {frames} frames")
+        return _opened(image, _metadata(image))
+
+    return decoder
+
+
+def _tiff(source: Source) -> Opened:
+    from lbnet.images import tiff_tags
+
+    layout = tiff_tags.read(source.rewound())
+    if layout.is_raw:
+        raise LBNetError(f"{source.name} is a camera's raw file. Export it as TIFF or JPEG first.")
+    if layout.pages > 1:
+        raise source.refuse_frames(f"a TIFF of {layout.pages} pages")
+    image = _load("tiffload", source, unlimited=True)
+    metadata = replace(_metadata(image), exif=layout.exif, dpi=layout.dpi)
+    if image.interpretation in ("lab", "labs", "labq", "xyz"):
+        image, metadata = image.colourspace("rgb16"), replace(metadata, icc=None)
+    elif image.format in ("float", "double"):
+        image = _float_to_16_bits(image, is_linear=metadata.icc is None)
+        metadata = _noted(metadata, "Floating-point values from 0 to 1 were kept, in 16 bits.")
+    elif image.format not in ("uchar", "ushort"):
+        raise LBNetError(
+            f"{source.name} holds signed or 32-bit whole numbers. Save it with 8 or 16 bits first."
+        )
+    most = {"cmyk": 5, "b-w": 2, "grey16": 2}.get(image.interpretation, 4)
+    if image.bands > most:
+        image = image[:most]
+        metadata = _noted(metadata, "Channels beyond colour and alpha were left out.")
+    return _opened(image, metadata)
+
+
+def _float_to_16_bits(image: pyvips.Image, is_linear: bool) -> pyvips.Image:
+    if is_linear and image.bands >= 3:
+        return image.copy(interpretation="scrgb").colourspace("rgb16")
+    return (image * 65535 + 0.5).cast("ushort")
+
+
+def _noted(metadata: Metadata, notice: str) -> Metadata:
+    return replace(metadata, notices=(*metadata.notices, notice))
+
+
+def _bmp(source: Source) -> Opened:
+    from PIL import BmpImagePlugin
+
+    from lbnet.images import pillow
+
+    # Image.open would add Pillow's own pixel limit.
+    image = BmpImagePlugin.BmpImageFile(source.rewound())
+    return Opened(
+        Header(*image.size, channels=len(pillow.plain_mode(image)), bits=8),
+        pillow.metadata_of(image),
+        lambda: vips.from_pixels(pillow.from_pil(image).pixels),
+    )
+
+
+def _sequence(source: Source) -> Opened:
+    raise source.refuse_frames("an animation")
+
+
+def _heif(source: Source) -> Opened:
+    """HEIC and AVIF. Their container turns the picture, so EXIF's orientation is not applied."""
+    import pi_heif
+
+    file = pi_heif.open_heif(source.rewound(), convert_hdr_to_8bit=False)
+    main, depth = file[file.primary_index], file.info["bit_depth"]
+    image = _load("heifload", source, unlimited=True)
+    colours = 1 if main.mode[0] in "LI" else 3
+    header = Header(*main.size, colours + main.has_alpha, 16 if depth > 8 else 8)
+    icc = profiles.fitting(main.info.get("icc_profile"), colours)
+    if not icc and (codes := main.info.get("nclx_profile")):
+        primaries, transfer = codes["color_primaries"], codes["transfer_characteristics"]
+        icc = profiles.from_cicp(primaries, transfer, grey=colours == 1)
+    metadata = replace(_metadata(image), icc=icc)
+    if len(file) > 1:
+        metadata = _noted(metadata, f"Only the main one of its {len(file)} pictures was used.")
+
+    def decode() -> pyvips.Image:
+        # libvips's wheel has no HEVC decoder, and pi-heif's has none for AV1.
+        if image.get("heif-compression") == "av1":
+            pixels = image if colours == 3 else image[2:]
+        else:
+            pixels = vips.from_pixels(_heic_pixels(main))
+        if depth > 8:  # both leave the low bits empty, so that white would not be 65535
+            pixels = vips.labelled(pixels | (pixels >> depth))
+        return vips.unpremultiplied(pixels, pixels.format) if main.premultiplied_alpha else pixels
+
+    return Opened(header, metadata, decode)
+
+
+def _heic_pixels(image: Any) -> Any:
+    import numpy as np
+
+    return np.atleast_3d(np.asarray(image))[:, : image.size[0]]
+
+
+_DECODERS: list[tuple[bytes, str, Callable[[Source], Opened]]] = [
+    (rb"\x89PNG", "PNG", _png),
+    (rb"\xff\xd8\xff", "JPEG", _jpeg),
+    (rb"RIFF....WEBP", "WebP", _still("webpload")),
+    (rb"II[*+]\0|MM\0[*+]", "TIFF", _tiff),
+    (rb"GIF8[79]a", "GIF", _still("gifload")),
+    (rb"BM.{12}[\x0c-\x7c]\0\0\0", "BMP", _bmp),
+    (rb"....ftyp(avis|hevc|hevx|hevm|hevs|msf1)", "animation", _sequence),
+    (rb"....ftypavif", "AVIF", _heif),
+    (rb"....ftyp(heic|heix|heim|heis|mif1)", "HEIC", _heif),
+]

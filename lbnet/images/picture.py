@@ -1,0 +1,104 @@
+"""The one type in which pictures travel between files, the engine and the screen."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lbnet.errors import LBNetError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+Pixels = NDArray[Any]  # height × width × channels, uint8 or uint16
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file says beside its pixels.
+
+    The EXIF and XMP blocks stay as they were read. Their tags for size, resolution and
+    orientation are brought up to date when they are written.
+    """
+
+    icc: bytes | None = field(default=None, repr=False)  # None means sRGB
+    dpi: tuple[float, float] | None = None
+    exif: bytes | None = field(default=None, repr=False)
+    xmp: bytes | None = field(default=None, repr=False)
+    iptc: bytes | None = field(default=None, repr=False)
+    text: tuple[tuple[str, str], ...] = ()  # PNG's keywords and their texts
+    png_colour: tuple[tuple[bytes, bytes], ...] = ()  # PNG's chunks for gamma and primaries
+    notices: tuple[str, ...] = ()  # what reading left out, to tell the user
+
+    def stripped(self) -> "Metadata":
+        """Only what is needed to show the right colours."""
+        return Metadata(icc=self.icc, png_colour=self.png_colour, notices=self.notices)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright pixels with straight alpha: grey, grey and alpha, RGB or RGBA, of 8 or 16 bits."""
+
+    pixels: Pixels = field(repr=False)
+    metadata: Metadata = Metadata()
+
+    def __post_init__(self) -> None:
+        shape, dtype = self.pixels.shape, self.pixels.dtype
+        if len(shape) != 3 or 0 in shape or shape[2] > 4 or dtype not in (np.uint8, np.uint16):
+            raise LBNetError(
+                "A picture is a height × width × channels array of uint8 or uint16 with 1 to 4 "
+                f"channels, not {dtype} of shape {shape}."
+            )
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def channels(self) -> int:
+        return int(self.pixels.shape[2])
+
+    @property
+    def bits(self) -> int:
+        return 8 * self.pixels.itemsize
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.channels in (2, 4)
+
+    def rgb8(self) -> Pixels:
+        """Height × width × 3 uint8 with alpha flattened on white. The profile is not applied."""
+        if self.channels == 3 and self.bits == 8:
+            return self.pixels
+        from lbnet.images import vips
+
+        image = vips.from_pixels(self.pixels)
+        return vips.to_pixels(vips.to_rgb(vips.to_8_bits(vips.flatten(image))))
+
+    def with_pixels(self, pixels: Pixels) -> "Picture":
+        """The same picture at another size. It prints as large as before."""
+        dpi = self.metadata.dpi
+        if dpi:
+            dpi = (dpi[0] * pixels.shape[1] / self.width, dpi[1] * pixels.shape[0] / self.height)
+        return Picture(pixels, replace(self.metadata, dpi=dpi))
+
+    @staticmethod
+    def from_pil(image: "Image.Image") -> "Picture":
+        from lbnet.images.pillow import from_pil
+
+        return from_pil(image)
+
+    def to_pil(self) -> "Image.Image":
+        """Pillow has no 16-bit mode but plain grey, so other 16-bit pictures lose depth."""
+        from lbnet.images.pillow import to_pil
+
+        return to_pil(self)

@@ -1,0 +1,90 @@
+"""The TIFF tags that libvips passes over: which pages are only previews, and EXIF."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
+
+from lbnet.images import exif
+
+_DESCRIPTIVE = (
+    *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.Software),
+    *(Base.DateTime, Base.Artist, Base.HostComputer, Base.Copyright, Base.Rating),
+    *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
+    *(IFD.Exif, IFD.GPSInfo),
+)
+_PREVIEW_OR_MASK = 0b101  # bits of NewSubfileType
+_CANON_RAW_MARK = b"CR\2\0"
+_UNITS_PER_INCH = {2: 1.0, 3: 2.54}
+
+
+@dataclass(frozen=True)
+class Layout:
+    pages: int
+    is_raw: bool
+    dpi: tuple[float, float] | None
+    exif: bytes | None
+
+
+def read(file: BinaryIO) -> Layout:
+    header = _header(file)
+    directories = _directories(file, header)
+    first = next(directories)
+    pages = 1 + sum(not _is_preview(directory) for directory in directories)
+    # Raw files are TIFFs whose first page is a preview, or undeveloped sensor data.
+    is_raw = _is_preview(first) or Base.DNGVersion in first or header[8:12] == _CANON_RAW_MARK
+    return Layout(pages, is_raw, _dpi(first), _exif(file, first))
+
+
+def copy_with_exif(plain: BinaryIO, target: BinaryIO, tags: exif.Tree) -> None:
+    """Write a new first directory, with EXIF, and then the whole of the plain TIFF."""
+    directory = next(_directories(plain, _header(plain)))
+    for tag, value in tags.items():
+        if tag in _DESCRIPTIVE:
+            directory[tag] = value
+    directory.save(target)  # Pillow counts the strips' offsets from the directory's end
+    plain.seek(0)
+    shutil.copyfileobj(plain, target)
+
+
+def _header(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read(16)
+
+
+def _directories(file: BinaryIO, header: bytes) -> Iterator[Directory]:
+    header = header if b"+" in header[2:4] else header[:8]  # BigTIFF's is longer
+    offset, seen = Directory(header).next, set()
+    while offset and offset not in seen:
+        seen.add(offset)
+        directory = Directory(header)
+        file.seek(offset)
+        directory.load(file)
+        if Base.ImageWidth not in directory:
+            return
+        yield directory
+        offset = directory.next
+
+
+def _is_preview(directory: Directory) -> bool:
+    return bool(directory.get(Base.NewSubfileType, 0) & _PREVIEW_OR_MASK)
+
+
+def _dpi(directory: Directory) -> tuple[float, float] | None:
+    factor = _UNITS_PER_INCH.get(directory.get(Base.ResolutionUnit, 2), 0.0)
+    x, y = (float(directory.get(tag, 0)) * factor for tag in (Base.XResolution, Base.YResolution))
+    return (round(x, 2), round(y, 2)) if x > 1 and y > 1 else None
+
+
+def _exif(file: BinaryIO, directory: Directory) -> bytes | None:
+    if not any(tag in directory for tag in _DESCRIPTIVE):
+        return None
+    tags = Image.Exif()
+    tags.endian = "<" if directory.prefix == b"II" else ">"
+    tags.bigtiff = b"+" in _header(file)[2:4]
+    tags.load_from_fp(file, directory.offset)
+    return exif.pack(exif.as_tree(tags, _DESCRIPTIVE))

@@ -1,0 +1,69 @@
+"""Saving a Picture, whole or not at all, with everything that the format can hold."""
+
+import tempfile
+from pathlib import Path
+from threading import Event
+
+import pyvips
+
+from lbnet.errors import LBNetError
+from lbnet.files import atomic_write
+from lbnet.images import vips
+from lbnet.images.encoders import ENCODERS, Encoding
+from lbnet.images.formats import Format, SaveOptions
+from lbnet.images.picture import Picture
+
+
+def check_output(path: Path, size: tuple[int, int], options: SaveOptions) -> None:
+    """Raise now what would stop a picture of this size from being saved. Creates nothing."""
+    chosen = options.format_for(path)
+    if max(size) > chosen.max_side:
+        raise LBNetError(
+            f"Cannot save {path}: it would be {size[0]:,}×{size[1]:,} pixels, and {chosen.label} "
+            f"holds at most {chosen.max_side:,} a side. Save as PNG or TIFF, or choose a smaller "
+            "scale."
+        )
+    try:
+        if path.is_dir():
+            raise LBNetError(f"Cannot save {path}: a folder has that name. Choose another name.")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise LBNetError(
+            f"Cannot save {path}: {error.strerror}. Choose another folder or name."
+        ) from error
+
+
+def write_picture(
+    picture: Picture, path: Path, options: SaveOptions | None = None, stop: Event | None = None
+) -> list[str]:
+    """Save, replacing any file of that name, and return what the user should be told.
+
+    Setting `stop` from another thread raises Cancelled here and leaves no file.
+    """
+    options = options or SaveOptions()
+    check_output(path, picture.size, options)
+    chosen = options.format_for(path)
+    metadata = picture.metadata if options.keep_metadata else picture.metadata.stripped()
+    image, notices = _fit(vips.from_pixels(picture.pixels), chosen)
+    with atomic_write(path) as partial, partial.open("w+b") as file:
+        encoding = Encoding(image, metadata, options.quality or chosen.default_quality, file, stop)
+        try:
+            notices += ENCODERS[chosen.name](encoding)
+        except pyvips.Error as error:
+            cause = (error.detail or error.message).strip().splitlines()[0]
+            raise LBNetError(f"Cannot save {path} as {chosen.label}: {cause}.") from error
+    return [*metadata.notices, *notices]
+
+
+def _fit(image: pyvips.Image, chosen: Format) -> tuple[pyvips.Image, list[str]]:
+    """Give up what the format cannot hold, and say so."""
+    notices = []
+    if image.bands in (2, 4) and not chosen.holds_alpha:
+        if image[image.bands - 1].min() < vips.white(image.format):
+            notices.append(f"{chosen.label} has no transparency, so it was flattened on white.")
+        image = vips.flatten(image)
+    if image.format == "ushort" and chosen.max_bits < 16:
+        notices.append(f"{chosen.label} holds {chosen.max_bits} of its 16 bits; PNG holds all.")
+        image = vips.to_8_bits(image) if chosen.max_bits == 8 else image
+    return image, notices
