@@ -55,7 +55,9 @@ def tiny_model(tmp_path_factory):
                 network.head.weight[:3] = 0
                 for colour in range(3):
                     network.head.weight[colour, colour, 1, 1] = 1
-                    network.tail.weight[colour * scale**2 : (colour + 1) * scale**2, colour, 1, 1] = 1
+                    network.tail.weight[
+                        colour * scale**2 : (colour + 1) * scale**2, colour, 1, 1
+                    ] = 1
             save_checkpoint(Checkpoint(config, network.state_dict(), window=8), path)
         return path
 

@@ -1,0 +1,163 @@
+"""One picture being enlarged: which tile is next, on which thread, and what is reported."""
+
+import threading
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cache
+from math import hypot
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lbnet.errors import Cancelled, LBNetError
+from lbnet.images.picture import Picture
+from lbnet.inference.cancellation import current_stop, stop_if_cancelled
+from lbnet.inference.devices import CORES, Device, find_device
+from lbnet.inference.engine import Engine
+from lbnet.inference.options import EngineOptions
+from lbnet.inference.render import Renderer
+from lbnet.inference.tiling import TILE, Box, Tile, batch_tiles, plan_tiles, tile_around
+
+GPU_BATCH = 4
+GPU_WORKERS = 3
+"""While one thread's batch computes, the others prepare the next and store the last."""
+GLIMPSE = 64
+
+
+@dataclass(frozen=True)
+class TileDone:
+    box: Box
+    """The part of `Job.pixels` that has just been written."""
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+def worker_count(device: Device) -> int:
+    return CORES if device.is_cpu else GPU_WORKERS
+
+
+@cache
+def _pool(device: Device) -> ThreadPoolExecutor:
+    """Shared by all jobs: torch keeps its prepared kernels per thread."""
+    return ThreadPoolExecutor(worker_count(device), thread_name_prefix="lbnet-tile")
+
+
+class Job:
+    def __init__(
+        self, picture: Picture, size: tuple[int, int], networks: list[Path], options: EngineOptions
+    ) -> None:
+        source = picture.pixels
+        self.pixels = np.zeros((size[1], size[0], source.shape[2]), source.dtype)
+        self._picture = picture
+        self._device = find_device(options.device)
+        self._notices: deque[str] = deque()
+        self._stop = threading.Event()
+        self._focus: Box | None = None
+        self._sorted_for: Box | None = None
+        self._cancelled = False
+        exact = source.dtype != np.uint8
+        engines = [Engine(path, options, exact, self._notices.append) for path in networks]
+        self._renderer = Renderer(source, size, engines, options.ensemble)
+        # A second network multiplies a tile's size, so start smaller.
+        side = TILE if len(networks) == 1 else TILE // 2
+        if options.attention == "published":
+            side = max(source.shape)
+        tiles = plan_tiles(picture.width, picture.height, side)
+        self._done, self._total = 0, len(tiles)
+        self._waiting = deque(batch_tiles(tiles, 1 if self._device.is_cpu else GPU_BATCH))
+        self._running: dict[Future[list[Box]], list[Tile]] = {}
+        self._unreported: deque[Box] = deque()
+        # Set by the picture alone, since the thread count can change the last bit of a sum.
+        self._threads = max(CORES // len(tiles), 1) if self._device.is_cpu else 1
+
+    def focus(self, box: Box) -> None:
+        """Compute this part of the output first. Safe from any thread."""
+        self._focus = box
+
+    def cancel(self) -> None:
+        """Make `run` raise Cancelled within moments. Safe from any thread."""
+        self._cancelled = True
+        self._stop.set()
+
+    def result(self) -> Picture:
+        if self._done < self._total:
+            raise LBNetError("The picture is not finished.")
+        return self._picture.with_pixels(self.pixels)
+
+    def run(self) -> Generator[TileDone | Notice, None, None]:
+        """Compute the tiles that are left. Closing the generator pauses; call again to go on."""
+        self._stop = threading.Event()
+        try:
+            if self._focus and self._device.is_cpu and self._done == 0 and self._total > 1:
+                glimpse = self._submit([self._glimpse(self._focus)], CORES)
+                yield TileDone(glimpse.result()[0], self._done, self._total)
+            while self._waiting or self._running or self._unreported:
+                if self._cancelled:
+                    raise Cancelled
+                if self._notices:
+                    yield Notice(self._notices.popleft())
+                elif self._unreported:
+                    self._done += 1
+                    yield TileDone(self._unreported.popleft(), self._done, self._total)
+                else:
+                    self._advance()
+        finally:
+            self._stop.set()
+            wait([future for future in self._running if not future.cancel()])
+            self._waiting.extendleft(self._running.values())
+            self._running.clear()
+
+    def _advance(self) -> None:
+        """Keep every worker busy, and wait a moment for one of them."""
+        if self._focus != self._sorted_for:
+            self._sorted_for = self._focus
+            self._waiting = deque(sorted(self._waiting, key=self._urgency))
+        while self._waiting and len(self._running) < worker_count(self._device):
+            tiles = self._waiting.popleft()
+            self._running[self._submit(tiles, self._threads)] = tiles
+        # The timeout lets Ctrl-C through on Windows.
+        for future in wait(self._running, 0.25, FIRST_COMPLETED).done:
+            self._unreported.extend(future.result())
+            del self._running[future]
+
+    def _submit(self, tiles: list[Tile], threads: int) -> Future[list[Box]]:
+        return _pool(self._device).submit(self._render, tiles, threads)
+
+    def _render(self, tiles: list[Tile], threads: int) -> list[Box]:
+        current_stop.set(self._stop)
+        stop_if_cancelled()
+        if torch.get_num_threads() != threads:
+            torch.set_num_threads(threads)
+        boxes = [self._renderer.output_box(tile) for tile in tiles]
+        for box, pixels in zip(boxes, self._renderer.render(tiles), strict=True):
+            self.pixels[box.slices] = pixels
+        return boxes
+
+    def _urgency(self, tiles: list[Tile]) -> tuple[bool, float]:
+        """Tiles in view come first, from the middle outwards."""
+        assert self._sorted_for
+        x, y = _middle(self._sorted_for)
+        boxes = [self._renderer.output_box(tile) for tile in tiles]
+        distance = min(hypot(x - box_x, y - box_y) for box_x, box_y in map(_middle, boxes))
+        return not any(map(self._sorted_for.overlaps, boxes)), distance
+
+    def _glimpse(self, focus: Box) -> Tile:
+        """A small tile in the middle of the view, to show at once. Full tiles later replace it."""
+        width, height = self._picture.width, self._picture.height
+        x, y = _middle(focus.scaled(width / self.pixels.shape[1], height / len(self.pixels)))
+        left = max(min(x - GLIMPSE // 2, width - GLIMPSE), 0)
+        top = max(min(y - GLIMPSE // 2, height - GLIMPSE), 0)
+        core = Box(left, top, min(left + GLIMPSE, width), min(top + GLIMPSE, height))
+        return tile_around(core, width, height)
+
+
+def _middle(box: Box) -> tuple[int, int]:
+    return box.left + box.width // 2, box.top + box.height // 2

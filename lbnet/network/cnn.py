@@ -1,0 +1,71 @@
+"""The symmetric CNN, which extracts local features."""
+
+import torch
+from torch import Tensor, nn
+
+from lbnet.network.blocks import BLOCKS, ChannelGate, SpatialGate, conv
+from lbnet.network.config import NetworkConfig
+
+
+class LFFM(nn.Module):
+    """The Local Feature Fusion Module: three densely connected blocks."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        channels = config.channels
+        self.blocks = nn.ModuleList(BLOCKS[config.block](channels) for _ in range(3))
+        self.fusions = nn.ModuleList(
+            conv(parts * channels, channels, 1, groups)
+            for parts, groups in ((2, 2), (3, 2), (4, 1))
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        features, fused = [x], x
+        for block, fusion in zip(self.blocks, self.fusions, strict=True):
+            features.append(block(fused))
+            fused = fusion(torch.cat(features, 1))
+        return x + fused
+
+
+class GatedLink(nn.Module):
+    def __init__(self, gate: nn.Module) -> None:
+        super().__init__()
+        self.gate = gate
+
+    def forward(self, x: Tensor, top: Tensor) -> Tensor:
+        return torch.addcmul(x, top, self.gate(top))
+
+
+class ConcatLink(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv = conv(2 * channels, channels, 1)
+
+    def forward(self, x: Tensor, top: Tensor) -> Tensor:
+        return self.conv(torch.cat([x, top], 1))
+
+
+def make_link(config: NetworkConfig) -> nn.Module:
+    if config.link == "concat":
+        return ConcatLink(config.channels)
+    return GatedLink(ChannelGate(config.channels) if config.link == "channel" else SpatialGate())
+
+
+class SymmetricCNN(nn.Module):
+    """Two branches that share their modules. Each output of the top one feeds the down one."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.lffms = nn.ModuleList(LFFM(config) for _ in range(config.modules))
+        self.links = nn.ModuleList(make_link(config) for _ in range(config.modules))
+        self.fusion = conv(2 * config.modules * config.channels, config.channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        top, down = [], []
+        for lffm in self.lffms:
+            x = lffm(x)
+            top.append(x)
+        for lffm, link, above in zip(self.lffms, self.links, top, strict=True):
+            x = lffm(link(x, above))
+            down.append(x)
+        return self.fusion(torch.cat(top + down, 1))

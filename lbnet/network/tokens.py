@@ -1,0 +1,70 @@
+"""Feature maps to tokens and back, and the groups within which tokens attend to each other."""
+
+from collections.abc import Callable
+from itertools import product
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+Encoder = Callable[[Tensor], Tensor]
+"""Maps [groups, tokens, width] to the same shape."""
+
+NEIGHBOURS = tuple(product(range(3), range(3)))
+PUBLISHED_RUNS = 16
+
+
+def unfold(x: Tensor) -> Tensor:
+    """[B, C, H, W] -> [B, H, W, 9C]: each pixel's 3×3 neighbours, one after the other."""
+    height, width = x.shape[2:]
+    padded = pad(x.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+    return torch.cat([padded[:, y : y + height, x : x + width] for y, x in NEIGHBOURS], 3)
+
+
+def fold(tokens: Tensor) -> Tensor:
+    """[B, H, W, 9C] -> [B, C, H, W]. Overlaps are summed, not averaged."""
+    height, width = tokens.shape[1:3]
+    parts = pad(tokens, (0, 0, 1, 1, 1, 1)).chunk(9, 3)
+    shifted = [
+        part[:, 2 - y : 2 - y + height, 2 - x : 2 - x + width]
+        for part, (y, x) in zip(parts, NEIGHBOURS, strict=True)
+    ]
+    return sum(shifted[1:], shifted[0]).permute(0, 3, 1, 2)
+
+
+def _split_whole(x: Tensor, dim: int, size: int) -> list[Tensor]:
+    """The part of `x` that whole pieces of `size` cover, and the rest. Neither is empty."""
+    length = x.shape[dim]
+    whole = length - length % size
+    return list(x.split([whole, length - whole], dim)) if 0 < whole < length else [x]
+
+
+def _join(parts: list[Tensor], dim: int) -> Tensor:
+    return torch.cat(parts, dim) if len(parts) > 1 else parts[0]
+
+
+def in_windows(encode: Encoder, tokens: Tensor, window: int) -> Tensor:
+    """Encode [B, H, W, D] in square windows. Those at the far edges are smaller, not padded."""
+
+    def encode_area(area: Tensor) -> Tensor:
+        batch, height, width, depth = area.shape
+        rows, columns = min(window, height), min(window, width)
+        grid = area.reshape(batch, height // rows, rows, width // columns, columns, depth)
+        windows = grid.transpose(2, 3)
+        encoded = encode(windows.reshape(-1, rows * columns, depth))
+        return encoded.view(windows.shape).transpose(2, 3).reshape(area.shape)
+
+    bands = _split_whole(tokens, 1, window)
+    areas = [[encode_area(area) for area in _split_whole(band, 2, window)] for band in bands]
+    return _join([_join(row, 2) for row in areas], 1)
+
+
+def in_runs(encode: Encoder, tokens: Tensor) -> Tensor:
+    """Encode [B, H, W, D] as the authors do: in row order, in runs of a sixteenth of the tokens."""
+    sequence = tokens.flatten(1, 2)
+    length = sequence.shape[1] // PUBLISHED_RUNS
+    parts = [
+        encode(part.reshape(-1, min(length, part.shape[1]), part.shape[2])).view(part.shape)
+        for part in _split_whole(sequence, 1, length)
+    ]
+    return _join(parts, 1).view(tokens.shape)
