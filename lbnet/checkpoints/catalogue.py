@@ -17,7 +17,7 @@ from lbnet.network.config import SCALES
 Kind = Literal["built-in", "paper", "user", "file"]
 
 DEFAULT_MODEL = "lbnet"
-BASELINES = ("bicubic", "lanczos")
+BASELINES: tuple[Literal["bicubic", "lanczos"], ...] = ("bicubic", "lanczos")
 
 _BUILT_IN = {
     "lbnet": ("LBNet", "Best quality, for photos and pictures from the web."),

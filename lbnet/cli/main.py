@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lbnet import __version__
-from lbnet.cli import models
+from lbnet.cli import evaluate, models
 from lbnet.errors import LBNetError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command("eval")(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lbnet.cli.common import console, progress_bar
+from lbnet.cli.common import console, progress_bar, tell
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -43,9 +43,13 @@ def add(
     ] = None,
 ) -> None:
     """Keep a copy of a checkpoint under a name. A name can hold one for each scale."""
-    from lbnet.checkpoints.catalogue import add_model
+    from lbnet.checkpoints.catalogue import add_model, find_model
+    from lbnet.checkpoints.checkpoint import load_checkpoint
 
-    entry = add_model(checkpoint, name)
+    [source] = find_model(checkpoint).files.values()
+    if ignored := load_checkpoint(source).ignored:
+        tell(f"Tensors that the network does not use are left out: {', '.join(ignored)}.")
+    entry = add_model(source, name)
     typer.echo(f"Added {entry.name} ({entry.scales_text}). Use it with --model {entry.name}")
 
 

@@ -1,0 +1,68 @@
+"""What a running evaluation reports, and how it is stopped."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from lbnet.evaluation.report import Report, Score, Trial
+
+if TYPE_CHECKING:
+    from lbnet.evaluation.metrics import Rgb8
+
+
+@dataclass(frozen=True)
+class Progress:
+    fraction: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something to tell the user, such as a fall back to the CPU."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A picture was left out, for every method."""
+
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A picture is done, by every method."""
+
+    picture: str
+    scores: Mapping[Trial, Score]
+    truth: "Rgb8" = field(repr=False)
+    results: Mapping[Trial, "Rgb8"] = field(repr=False)
+
+
+Event = Progress | Remark | Failed | Scored
+
+
+class Stopper:
+    """Lets another thread interrupt an evaluation in the middle of a picture."""
+
+    def __init__(self) -> None:
+        self._stopped = False
+        self._cancel: Callable[[], None] = lambda: None
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._cancel()
+
+    def watch(self, cancel: Callable[[], None]) -> None:
+        """Name the way to cancel the work that starts now."""
+        self._cancel = cancel
+        if self._stopped:
+            cancel()
+
+
+def record(event: Event, report: Report) -> None:
+    if isinstance(event, Scored):
+        report.add(event.picture, event.scores)
+    elif isinstance(event, Failed):
+        report.failures.append(event.text)

@@ -1,0 +1,32 @@
+"""What to score and how. Nothing heavy is imported, so the window can build these."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lbnet.checkpoints.catalogue import BASELINES, DEFAULT_MODEL
+from lbnet.errors import LBNetError
+from lbnet.inference.options import EngineOptions
+from lbnet.network.config import check_whole
+
+DEFAULT_SCALE = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions:
+    datasets: tuple[Path, ...]
+    models: tuple[str, ...] = (DEFAULT_MODEL, *BASELINES)
+    scales: tuple[int, ...] = ()
+    """With none, the scales of the models that have only one, or else DEFAULT_SCALE."""
+    inputs: Path | None = None
+    """A folder of ready-made inputs, paired by name with the only dataset."""
+    jpeg: int | None = None
+    """The quality at which inputs are compressed first."""
+    engine: EngineOptions = field(default_factory=EngineOptions)
+
+    def __post_init__(self) -> None:
+        if not self.datasets or not self.models:
+            raise LBNetError("Scoring needs at least one folder of pictures and one model.")
+        for scale in self.scales:
+            check_whole("scale", scale, 2, 16)
+        if self.jpeg is not None:
+            check_whole("jpeg", self.jpeg, 1, 100)

@@ -1,0 +1,129 @@
+"""The scores of an evaluation, per picture and as means, with the protocol behind them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from lbnet.evaluation.paper import Figure
+from lbnet.network.config import Attention
+
+PROTOCOL = (
+    "PSNR and SSIM of the Y channel (BT.601) of 8-bit results, "
+    "less a border as wide as the scale, averaged over pictures."
+)
+COST_OUTPUT = (1280, 720)
+"""Multiply-adds are counted for an output of this size, as the paper counts them."""
+
+
+class Score(NamedTuple):
+    psnr: float
+    ssim: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to enlarge, at one scale: a network with its settings, or plain resampling."""
+
+    name: str
+    title: str
+    scale: int
+    variant: str
+    parameters: int | None = None
+    multiply_adds: int | None = None
+    attention: Attention | None = None
+    ensemble: bool = False
+    device: str | None = None
+
+    @property
+    def settings(self) -> str:
+        if self.attention is None:
+            return "plain resampling"
+        side = self.attention
+        attention = "published attention" if side == "published" else f"{side}×{side} windows"
+        return f"{attention}{', self-ensemble' if self.ensemble else ''}, on {self.device}"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One method on one dataset."""
+
+    method: Method
+    dataset: str
+    pictures: int
+    inputs: str
+    """Where the inputs came from, as a phrase."""
+    paper: Figure | None = None
+
+
+@dataclass
+class Result:
+    trial: Trial
+    scores: dict[str, Score] = field(default_factory=dict)
+    """By picture, as far as they are done."""
+
+    @property
+    def mean(self) -> Score:
+        return Score(*map(fmean, zip(*self.scores.values(), strict=True)))
+
+    @property
+    def complete(self) -> bool:
+        return len(self.scores) == self.trial.pictures
+
+    @property
+    def paper(self) -> Figure | None:
+        """The paper's figure, once there is a mean over the same pictures to put beside it."""
+        return self.trial.paper if self.complete else None
+
+    @property
+    def protocol(self) -> str:
+        return f"{PROTOCOL} Inputs {self.trial.inputs}. Method: {self.trial.method.settings}."
+
+
+class Report:
+    """Gathers scores as they arrive. It is valid at any moment, so a cancelled run has one too."""
+
+    def __init__(self) -> None:
+        self._results: dict[Trial, Result] = {}
+        self.failures: list[str] = []
+
+    @property
+    def results(self) -> list[Result]:
+        return list(self._results.values())
+
+    def add(self, picture: str, scores: Mapping[Trial, Score]) -> None:
+        for trial, score in scores.items():
+            self._results.setdefault(trial, Result(trial)).scores[picture] = score
+
+
+def by_dataset(results: Iterable[Result]) -> list[list[Result]]:
+    """Groups of results that can be compared: the same pictures at the same scale."""
+    groups: dict[tuple[str, int], list[Result]] = {}
+    for result in results:
+        groups.setdefault((result.trial.dataset, result.trial.method.scale), []).append(result)
+    return list(groups.values())
+
+
+def psnr_text(psnr: float) -> str:
+    return f"{psnr:.2f}".replace("inf", "exact")
+
+
+def ssim_text(ssim: float) -> str:
+    return f"{ssim:.4f}"
+
+
+def seconds_text(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
+
+
+def paper_text(figure: Figure | None) -> str:
+    return f"{psnr_text(figure.psnr)} / {ssim_text(figure.ssim)}" if figure else ""
+
+
+def parameters_text(method: Method) -> str:
+    return "" if method.parameters is None else f"{method.parameters:,}"
+
+
+def multiply_adds_text(method: Method) -> str:
+    return "" if method.multiply_adds is None else f"{method.multiply_adds / 1e9:,.1f} G"

@@ -1,0 +1,24 @@
+from typing import NamedTuple
+
+import pytest
+
+from lbnet.cli.main import main
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def lbnet(capsys, monkeypatch):
+    """Runs the command line in this process."""
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run
