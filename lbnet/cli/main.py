@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lbnet import __version__
-from lbnet.cli import evaluate, models
+from lbnet.cli import evaluate, models, train
 from lbnet.errors import LBNetError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("eval")(evaluate.evaluate)
+app.command()(train.train)
 app.add_typer(models.app, name="models")
 
 
