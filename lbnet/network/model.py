@@ -36,14 +36,15 @@ class LBNet(nn.Module):
     def forward(self, image: Tensor, attention: Attention | None) -> Tensor:
         """[B, 3, H, W] -> [B, 3, scale H, scale W]"""
         shallow = self.embed(image)
-        return self.reconstruct(shallow + self.refine(shallow, attention))
+        deep = self.refine(shallow.to(self.cnn.fusion.weight.dtype), attention)
+        return self.reconstruct(shallow + deep)
 
     def embed(self, image: Tensor) -> Tensor:
         return self.head(self.normalise(image.permute(0, 2, 3, 1)).permute(0, 3, 1, 2))
 
     def refine(self, shallow: Tensor, attention: Attention | None) -> Tensor:
         """The trunk: nearly all of the work, and the only part that may run in half precision."""
-        return self.transformer(self.cnn(shallow.to(self.cnn.fusion.weight.dtype)), attention)
+        return self.transformer(self.cnn(shallow), attention)
 
     def reconstruct(self, features: Tensor) -> Tensor:
         # The last colour shift is merged into the tail, where there are scale² fewer pixels.

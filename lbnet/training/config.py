@@ -1,0 +1,135 @@
+"""The options of a training run. Imports no torch."""
+
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from lbnet.errors import LBNetError
+from lbnet.network.config import SCALES, VARIANTS, WINDOWS, NetworkConfig, check_choice, check_whole
+
+RECIPES = ("fast", "paper")
+DEGRADATIONS = ("real", "bicubic")
+DEFAULT_MINUTES = 30.0
+PAPER_STEPS = 1_000_000
+NETWORK_OPTIONS = tuple(option.name for option in fields(NetworkConfig) if option.name != "scale")
+
+_WHOLE_RANGES = {
+    "steps": (1, 10**9),
+    "batch": (1, 4096),
+    "patch": (8, 256),
+    "window": (WINDOWS[0], WINDOWS[-1]),
+    "seed": (0, 2**32 - 1),
+    "workers": (0, 256),
+    "validate_every": (1, 10**9),
+    "validation_patch": (8, 512),
+}
+_NUMBER_RANGES = {
+    "minutes": (0.001, 10**6),
+    "learning_rate": (1e-9, 10**6),
+    "transformer_from": (0, 1),
+    "cache_gb": (1e-6, 10**6),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig:
+    """docs/training.md describes each option. Those left None are settled when the run starts."""
+
+    images: tuple[Path, ...] = ()
+    validation: tuple[Path, ...] = ()
+    model: str | None = None
+    scale: int | None = None
+    network: dict[str, Any] = field(default_factory=dict)
+    start_from: str | None = None
+    degradation: str | None = None
+    recipe: str = "fast"
+    minutes: float | None = None
+    steps: int | None = None
+    batch: int | None = None
+    patch: int | None = None
+    learning_rate: float | None = None
+    transformer_from: float | None = None
+    window: int = 16
+    seed: int = 0
+    device: str = "auto"
+    workers: int | None = None
+    compile: bool = True
+    validate_every: int | None = None
+    validation_patch: int | None = None
+    cache_gb: float = 8.0
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            if (value := getattr(self, option.name)) is not None:
+                object.__setattr__(self, option.name, checked_option(option.name, value))
+        if self.minutes is not None and self.steps is not None:
+            raise LBNetError("Give minutes or steps, not both.")
+
+    def network_config(self, start: NetworkConfig | None = None) -> NetworkConfig:
+        """The network to train. `start` is that of the checkpoint to start from."""
+        base = VARIANTS[self.model] if self.model else start or VARIANTS["lbnet"]
+        scale = self.scale or (start or base).scale
+        wanted = replace(base, scale=scale, **self.network)
+        if start and wanted != replace(start, scale=scale):
+            raise LBNetError(
+                f"{self.start_from} holds another network ({start.variant}) than the one asked"
+                " for. Leave the model and its settings out to go on with it."
+            )
+        return wanted
+
+    def settled(self, on_gpu: bool) -> "TrainingConfig":
+        """With the recipe's choice for every open option that the result depends on."""
+        choices: dict[str, Any] = {"validation_patch": 128 if on_gpu else 32}
+        if self.recipe == "paper":
+            choices |= {"degradation": "bicubic", "batch": 16, "patch": 48, "steps": PAPER_STEPS}
+            choices |= {"learning_rate": 2e-4, "transformer_from": 0.0}
+        else:
+            choices |= {"batch": 32, "patch": 48} if on_gpu else {"batch": 4, "patch": 32}
+            choices |= {"degradation": "real", "minutes": DEFAULT_MINUTES}
+            choices["learning_rate"] = 0.001 if self.start_from else 0.004
+            # On a CPU the Transformer triples the cost of a step, so the CNN trains alone first.
+            choices["transformer_from"] = 0.0 if on_gpu or self.start_from else 0.8
+        if self.minutes or self.steps:
+            choices |= {"minutes": self.minutes, "steps": self.steps}
+        open_choices = {key: value for key, value in choices.items() if getattr(self, key) is None}
+        return replace(self, **open_choices)
+
+
+def checked_option(name: str, value: Any) -> Any:
+    """The value in its proper type, or an error that names the option."""
+    choices: dict[str, tuple[object, ...]] = {
+        "model": tuple(VARIANTS),
+        "scale": SCALES,
+        "degradation": DEGRADATIONS,
+        "recipe": RECIPES,
+        "compile": (True, False),
+    }
+    if name in choices:
+        check_choice(name, value, choices[name])
+    elif name in _WHOLE_RANGES:
+        check_whole(name, value, *_WHOLE_RANGES[name])
+    elif name in _NUMBER_RANGES:
+        lowest, highest = _NUMBER_RANGES[name]
+        if type(value) not in (int, float) or not lowest <= value <= highest:
+            raise LBNetError(f"{name} must be a number from {lowest} to {highest}, not {value!r}.")
+    elif name in ("images", "validation"):
+        paths = value if isinstance(value, list | tuple) else [value]
+        return tuple(Path(_checked_text(name, path)) for path in paths)
+    elif name in ("start_from", "device"):
+        return _checked_text(name, value)
+    elif name == "network":
+        if not isinstance(value, dict):
+            raise LBNetError("network must be a table of settings.")
+        for option in value:
+            check_choice("A network setting", option, NETWORK_OPTIONS)
+    else:
+        raise LBNetError(f"there is no option {name!r}.")
+    return value
+
+
+def _checked_text(name: str, value: object) -> str:
+    if not isinstance(value, str | Path):
+        raise LBNetError(f"{name} must be text in quotes, not {value!r}.")
+    if any(character < " " for character in str(value)):
+        raise LBNetError(f"{name} has a backslash escape in it. Put paths in 'single quotes'.")
+    return str(value)

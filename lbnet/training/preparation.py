@@ -1,0 +1,106 @@
+"""All that comes before the first step: the pictures, and the network to start from."""
+
+from collections.abc import Generator
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from lbnet.checkpoints.catalogue import find_model
+from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint
+from lbnet.errors import LBNetError
+from lbnet.network.config import NetworkConfig
+from lbnet.network.model import LBNet
+from lbnet.training.config import TrainingConfig
+from lbnet.training.events import Event
+from lbnet.training.initialise import fit_tail, start_as_filter
+from lbnet.training.patches import Patches
+from lbnet.training.pictures import hold_out, list_pictures
+from lbnet.training.run_folder import RunFolder
+from lbnet.training.state import RunState
+from lbnet.training.step import as_levels
+from lbnet.training.store import PictureStore, build_store
+
+TAIL_FIT_BATCHES = 8
+
+
+def starting_checkpoint(config: TrainingConfig) -> Checkpoint | None:
+    if config.start_from is None:
+        return None
+    files = find_model(config.start_from).files
+    return load_checkpoint(files.get(config.scale or 0, files[max(files)]))
+
+
+def new_state(
+    config: TrainingConfig, run: RunFolder, start: Checkpoint | None
+) -> Generator[Event, None, tuple[RunState, PictureStore]]:
+    """Check the pictures and split them into training and validation."""
+    network = config.network_config(start.config if start else None)
+    training, validation = list_pictures(config.images)
+    if config.validation:
+        given, div2k = list_pictures(config.validation)
+        validation = div2k or given
+    if not training:
+        raise LBNetError(f"There are no pictures in {', '.join(map(str, config.images))}.")
+    store = yield from _store(config, run, network.scale, [*training, *validation])
+    usable = [entry.path for entry in store.entries]
+    held_out = set(validation).intersection(usable)
+    if not held_out:
+        if config.validation:
+            raise LBNetError("None of the validation pictures can be used.")
+        held_out = {usable[index] for index in hold_out(len(usable), config.seed)}
+    if len(held_out) == len(usable):
+        raise LBNetError("No usable picture is left to train on, beside those for validation.")
+    state = RunState(
+        network=asdict(network),
+        training_pictures=[str(path) for path in usable if path not in held_out],
+        validation_pictures=[str(path) for path in usable if path in held_out],
+        unusable_pictures=[str(path) for path in {*training, *validation}.difference(usable)],
+        started_from=dict(start.origin) if start else None,
+    )
+    return state, store
+
+
+def restore_pictures(
+    config: TrainingConfig, run: RunFolder, state: RunState
+) -> Generator[Event, None, PictureStore]:
+    used = {*state.training_pictures, *state.validation_pictures}
+    # Listing the unusable ones too gives each picture the same share of the cache as before.
+    paths = [Path(path) for path in (*used, *state.unusable_pictures)]
+    store = yield from _store(config, run, state.network["scale"], paths)
+    if len(store.only(used)) < len(used):
+        raise LBNetError(
+            "Some of this run's pictures are gone or changed. Put them back, or start a new run"
+            " with --from and this run's last.safetensors."
+        )
+    return store
+
+
+def starting_network(
+    config: TrainingConfig, shape: NetworkConfig, start: Checkpoint | None, patches: Patches
+) -> LBNet:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        network = LBNet(shape)
+    if start and start.config == shape:
+        network.load_state_dict(start.weights)
+        return network
+    if start:
+        tail = {f"tail.{name}": value for name, value in network.tail.state_dict().items()}
+        network.load_state_dict({**start.weights, **tail})
+    elif config.recipe == "fast":
+        start_as_filter(network)
+    else:
+        return network
+    batches = (patches[step] for step in range(TAIL_FIT_BATCHES))
+    pairs = ((as_levels(inputs[:4]), as_levels(truths[:4])) for inputs, truths in batches)
+    fit_tail(network, pairs, config.window if start else None)
+    return network
+
+
+def _store(
+    config: TrainingConfig, run: RunFolder, scale: int, paths: list[Path]
+) -> Generator[Event, None, PictureStore]:
+    assert config.patch
+    ordered = sorted(set(paths))
+    return build_store(ordered, run.picture_cache, config.patch * scale, config.cache_gb * 1e9)
