@@ -1,0 +1,1 @@
+"""Linked, zoomable views of two or three pictures."""

@@ -1,0 +1,85 @@
+"""One pane of the viewer, and the things drawn over it."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QRegion
+
+from app.theme import colour, icon
+from app.viewer.layer import Layer
+from app.viewer.tiles import TilePainter, onto, snapped
+
+CHIP_INSET = 12
+CHIP_PADDING = 10
+CHIP_COLOUR = QColor(18, 18, 22, 190)
+HANDLE_RADIUS = 15
+
+
+@dataclass(frozen=True)
+class Pane:
+    """A titled picture. `backdrop` is stretched to stand in where `layer` is not finished."""
+
+    title: str
+    layer: Layer | None
+    backdrop: Layer | None = None
+
+
+def paint_pane(
+    painter: QPainter, tiles: TilePainter, pane: Pane, placement: QRectF, view: QRect
+) -> None:
+    """Everything here is in physical screen pixels."""
+    view = view & snapped(placement)
+    finished = QRegion(view) if pane.layer else QRegion()
+    if pane.layer and (part := pane.layer.finished) is not None:
+        finished &= onto(pane.layer, 0, placement).map(part)
+    # An opaque result lies over its backdrop, so that the frontier blends with no gap.
+    opaque = pane.layer is not None and not pane.layer.has_alpha
+    waiting = QRegion(view) - finished
+    if opaque and not waiting.isEmpty():
+        waiting = QRegion(waiting.boundingRect().adjusted(-4, -4, 4, 4) & view)
+    for layer, region in ((pane.backdrop, waiting), (pane.layer, finished)):
+        if layer is None or region.isEmpty():
+            continue
+        painter.setClipRegion(region)
+        if layer.has_alpha:
+            squares = _chequerboard(colour("canvas").rgb(), colour("chequer").rgb())
+            painter.fillRect(view, squares)
+        tiles.paint(painter, layer, placement, region.boundingRect(), crisp=layer is pane.layer)
+    painter.setClipping(False)
+
+
+@cache
+def _chequerboard(even: int, odd: int) -> QBrush:
+    squares = QImage(2, 2, QImage.Format.Format_RGB32)
+    squares.fill(even)
+    squares.setPixel(0, 1, odd)
+    squares.setPixel(1, 0, odd)
+    return QBrush(squares.scaled(24, 24))
+
+
+def paint_title(painter: QPainter, title: str, area: QRect, *, at_right: bool = False) -> None:
+    metrics = painter.fontMetrics()
+    room = area.width() - 2 * (CHIP_INSET + CHIP_PADDING)
+    text = metrics.elidedText(title, Qt.TextElideMode.ElideRight, room)
+    if not text:
+        return
+    chip = QRect(0, 0, metrics.horizontalAdvance(text) + 2 * CHIP_PADDING, metrics.height() + 10)
+    left = area.right() + 1 - CHIP_INSET - chip.width() if at_right else area.left() + CHIP_INSET
+    chip.moveTo(left, area.top() + CHIP_INSET)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(CHIP_COLOUR)
+    painter.drawRoundedRect(chip, 7, 7)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def paint_divider(painter: QPainter, x: int, height: int) -> None:
+    painter.fillRect(x - 2, 0, 4, height, QColor(0, 0, 0, 50))
+    painter.fillRect(x - 1, 0, 2, height, Qt.GlobalColor.white)
+    middle = QPoint(x, height // 2)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.setBrush(colour("accent"))
+    painter.drawEllipse(middle, HANDLE_RADIUS, HANDLE_RADIUS)
+    arrows = icon("unfold-more-vertical", "on_accent")
+    arrows.paint(painter, QRect(x - 11, middle.y() - 11, 22, 22))

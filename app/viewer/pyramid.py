@@ -1,0 +1,113 @@
+"""Layers made from pixels. Importing this loads NumPy, and building one belongs in a worker."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QImage, QRegion
+
+from app.viewer.layer import Layer
+from lbnet.images.display import lanczos_region, shrink_half, to_display
+from lbnet.images.picture import Picture
+
+# Lower levels are made from the picture when they come into view, which saves their memory.
+FIRST_STORED_LEVEL = 2
+BLOCK = 1024
+
+Rgba = NDArray[np.uint8]
+
+
+def to_image(rgba: Rgba) -> QImage:
+    """A copy of display pixels in the format that Qt paints fastest."""
+    packed = np.ascontiguousarray(rgba)
+    height, width = packed.shape[:2]
+    borrowed = QImage(packed.data, width, height, width * 4, QImage.Format.Format_RGBA8888)
+    return borrowed.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+class Pyramid(Layer):
+    """A picture with reduced copies of itself. With `live`, it starts empty: see `reveal`."""
+
+    def __init__(self, picture: Picture, *, live: bool = False) -> None:
+        super().__init__(picture.width, picture.height, picture.has_alpha)
+        self.picture = picture
+        self._levels: dict[int, Rgba] = {}
+        for level in range(FIRST_STORED_LEVEL, self.top_level + 1):
+            size = self.level_size(level)
+            self._levels[level] = np.zeros((size.height(), size.width(), 4), np.uint8)
+        if live:
+            self.finished = QRegion()
+        else:
+            self._reduce(QRect(0, 0, picture.width, picture.height))
+
+    @property
+    def nbytes(self) -> int:
+        return self.picture.pixels.nbytes + sum(level.nbytes for level in self._levels.values())
+
+    def reveal(self, area: QRect) -> None:
+        """Take in an area of a live picture whose pixels have just been filled in."""
+        assert self.finished is not None
+        self.finished = self.finished.united(area)
+        self._reduce(area)
+        self.changes.append(area)
+
+    def complete(self) -> None:
+        self.finished = None
+
+    def render(self, level: int, area: QRect) -> QImage:
+        return to_image(self._pixels(level, area))
+
+    def _pixels(self, level: int, area: QRect) -> Rgba:
+        if level in self._levels:
+            return self._levels[level][_slices(area)]
+        if level > 0:
+            return self._from_below(level, area)
+        rgba = to_display(self.picture.pixels[_slices(area)], self.picture.metadata)
+        if (finished := self.finished) is not None:
+            for gap in QRegion(area).subtracted(finished):
+                rgba[_slices(gap.translated(-area.topLeft()))] = 0
+        return rgba
+
+    def _from_below(self, level: int, area: QRect) -> Rgba:
+        below = QRect(area.topLeft() * 2, area.size() * 2)
+        limit = self.level_size(level - 1)
+        below &= QRect(0, 0, limit.width(), limit.height())
+        return shrink_half(self._pixels(level - 1, below))
+
+    def _reduce(self, area: QRect) -> None:
+        for top in range(area.top(), area.bottom() + 1, BLOCK):
+            for left in range(area.left(), area.right() + 1, BLOCK):
+                block = QRect(left, top, BLOCK, BLOCK) & area
+                for level, pixels in self._levels.items():
+                    part = QRect()
+                    part.setCoords(*(edge >> level for edge in _corners(block)))
+                    pixels[_slices(part)] = self._from_below(level, part)
+
+
+class Lanczos(Layer):
+    """The classic enlargement of a picture, computed only where it is looked at."""
+
+    def __init__(self, original: Pyramid, size: tuple[int, int]) -> None:
+        super().__init__(*size, original.has_alpha)
+        self._original = original
+
+    def at_width(self, width: float) -> Layer:
+        return self if width > self._original.size.width() else self._original
+
+    def render(self, level: int, area: QRect) -> QImage:
+        size, picture = self.level_size(level), self._original.picture
+        if size.width() < picture.width:
+            # Only ever seen for a moment, in place of a tile that is not ready.
+            overview = self._original.level_size(self._original.top_level)
+            whole = QRect(0, 0, overview.width(), overview.height())
+            return self._original.render(self._original.top_level, whole).scaled(size).copy(area)
+        box = (area.left(), area.top(), area.right() + 1, area.bottom() + 1)
+        pixels = lanczos_region(picture, (size.width(), size.height()), box)
+        return to_image(to_display(pixels, picture.metadata))
+
+
+def _corners(area: QRect) -> tuple[int, int, int, int]:
+    return area.left(), area.top(), area.right(), area.bottom()
+
+
+def _slices(area: QRect) -> tuple[slice, slice]:
+    return slice(area.top(), area.bottom() + 1), slice(area.left(), area.right() + 1)
