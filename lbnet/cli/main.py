@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lbnet import __version__
-from lbnet.cli import evaluate, models, train
+from lbnet.cli import evaluate, models, train, upscale
+from lbnet.cli.parent import end_with_parent
 from lbnet.errors import LBNetError
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(upscale.upscale)
 app.command("eval")(evaluate.evaluate)
 app.command()(train.train)
 app.add_typer(models.app, name="models")
@@ -42,6 +44,11 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. A user's error is one line, not a traceback."""
+    if getattr(sys, "frozen", False):  # a trainer's data workers start this same program
+        from multiprocessing import freeze_support
+
+        freeze_support()
+    end_with_parent()
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows defaults to a code page that cannot hold every file's name.
         if isinstance(stream, io.TextIOWrapper):

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyvips
 
 from lbnet.errors import LBNetError
 from lbnet.images import profiles, vips
 from lbnet.images.formats import READABLE_LABELS
-from lbnet.images.picture import Metadata
+from lbnet.images.picture import EXIF_PREFIX, IPTC_RESOURCE, Metadata
 from lbnet.images.source import Header, Opened, Source
-
-_EXIF_PREFIX = b"Exif\0\0"
-_PNG_TEXT_FIELD = re.compile(r"png-comment-\d+-(?!Raw profile type)(.+)")
 
 
 def identify(source: Source) -> tuple[str, Callable[[Source], Opened]]:
@@ -39,13 +38,13 @@ def _opened(image: pyvips.Image, metadata: Metadata) -> Opened:
     orientation = vips.field(image, "orientation")
     orientation = orientation if orientation in range(1, 9) else 1
     if image.interpretation == "cmyk":
-        image = vips.to_srgb(image, metadata.icc, 8 if image.format == "uchar" else 16)
+        image = vips.to_srgb(image, metadata.icc, vips.bits(image))
     image = vips.labelled(image)
     width, height, dpi = image.width, image.height, metadata.dpi
     if orientation >= 5:
         width, height, dpi = height, width, dpi and (dpi[1], dpi[0])
     return Opened(
-        Header(width, height, image.bands, 8 if image.format == "uchar" else 16),
+        Header(width, height, image.bands, vips.bits(image)),
         replace(metadata, icc=profiles.fitting(metadata.icc, image.bands), dpi=dpi),
         lambda: vips.upright(image, orientation),
     )
@@ -53,20 +52,37 @@ def _opened(image: pyvips.Image, metadata: Metadata) -> Opened:
 
 def _metadata(image: pyvips.Image) -> Metadata:
     exif = vips.field(image, "exif-data")
-    # Without a unit, the resolution is libvips's default and not the file's.
-    has_dpi = vips.field(image, "resolution-unit") and min(image.xres, image.yres) > 0.04
+    # Where the file gives no resolution, libvips leaves out the unit or says 1 pixel to the mm.
+    has_dpi = vips.field(image, "resolution-unit") and min(image.xres, image.yres) > 1
     return Metadata(
         icc=vips.field(image, "icc-profile-data"),
         dpi=(round(image.xres * 25.4, 2), round(image.yres * 25.4, 2)) if has_dpi else None,
-        exif=exif and _EXIF_PREFIX + exif.removeprefix(_EXIF_PREFIX),
+        exif=exif and EXIF_PREFIX + exif.removeprefix(EXIF_PREFIX),
         xmp=vips.field(image, "xmp-data"),
-        iptc=vips.field(image, "iptc-data"),
     )
+
+
+def _with_dpi_from_exif(image: pyvips.Image) -> pyvips.Image:
+    """The WebP and HEIF loaders overwrite the resolution. Setting EXIF again brings it back."""
+    return vips.with_fields(image, {"exif-data": vips.field(image, "exif-data")})
 
 
 def _jpeg(source: Source) -> Opened:
     image = _load("jpegload", source)
-    return _opened(image, _metadata(image))
+    metadata = _metadata(image)
+    if image.get_typeof("iptc-data"):
+        metadata = replace(metadata, iptc=_iptc(source))
+    return _opened(image, metadata)
+
+
+def _iptc(source: Source) -> bytes | None:
+    """The IPTC records alone, without Photoshop's other resources, such as its thumbnail."""
+    from PIL import JpegImagePlugin
+
+    with suppress(SyntaxError, OSError):  # Pillow opens fewer JPEGs than libvips
+        resources = JpegImagePlugin.JpegImageFile(source.rewound()).info.get("photoshop", {})
+        return bytes(resources.get(IPTC_RESOURCE, b"")) or None
+    return None
 
 
 def _png(source: Source) -> Opened:
@@ -75,19 +91,16 @@ def _png(source: Source) -> Opened:
     chunks = png_chunks.read(source.rewound())
     if chunks.frames > 1:
         raise source.refuse_frames(f"an animation of {chunks.frames} frames")
-    image = _load("pngload", source, unlimited=True)
-    if chunks.exif and not image.get_typeof("exif-data"):  # it may follow the pixels
-        image = vips.with_fields(image, {"exif-data": chunks.exif})
+    image = vips.with_fields(_load("pngload", source, unlimited=True), {"exif-data": chunks.exif})
     found = _metadata(image)
-    grey = image.bands < 3
     has_profile = profiles.fitting(found.icc, image.bands) and b"cICP" not in chunks.colour
-    fields = [match for name in image.get_fields() if (match := _PNG_TEXT_FIELD.match(name))]
     metadata = replace(
         found,
-        icc=found.icc if has_profile else chunks.profile(grey),
+        icc=found.icc if has_profile else chunks.profile(grey=image.bands < 3),
+        dpi=chunks.dpi,
+        xmp=chunks.xmp,
+        png_text=tuple(chunks.text),
         png_colour=() if has_profile else tuple(chunks.colour.items()),
-        dpi=chunks.dpi or found.dpi,
-        text=tuple((match[1], image.get(match[0])) for match in fields),
     )
     return _opened(image, metadata)
 
@@ -97,7 +110,7 @@ def _still(loader: str) -> Callable[[Source], Opened]:
         image = _load(loader, source)
         if (frames := image.get_n_pages()) > 1:
             raise source.refuse_frames(f"an animation of {frames} frames")
-        return _opened(image, _metadata(image))
+        return _opened(image, _metadata(_with_dpi_from_exif(image)))
 
     return decoder
 
@@ -111,7 +124,7 @@ def _tiff(source: Source) -> Opened:
     if layout.pages > 1:
         raise source.refuse_frames(f"a TIFF of {layout.pages} pages")
     image = _load("tiffload", source, unlimited=True)
-    metadata = replace(_metadata(image), exif=layout.exif, dpi=layout.dpi)
+    metadata = replace(_metadata(image), exif=layout.exif, dpi=layout.dpi, iptc=layout.iptc)
     if image.interpretation in ("lab", "labs", "labq", "xyz"):
         image, metadata = image.colourspace("rgb16"), replace(metadata, icc=None)
     elif image.format in ("float", "double"):
@@ -164,12 +177,12 @@ def _heif(source: Source) -> Opened:
     main, depth = file[file.primary_index], file.info["bit_depth"]
     image = _load("heifload", source, unlimited=True)
     colours = 1 if main.mode[0] in "LI" else 3
-    header = Header(*main.size, colours + main.has_alpha, 16 if depth > 8 else 8)
+    header = Header(main.size[0], main.size[1], colours + main.has_alpha, 16 if depth > 8 else 8)
     icc = profiles.fitting(main.info.get("icc_profile"), colours)
     if not icc and (codes := main.info.get("nclx_profile")):
         primaries, transfer = codes["color_primaries"], codes["transfer_characteristics"]
         icc = profiles.from_cicp(primaries, transfer, grey=colours == 1)
-    metadata = replace(_metadata(image), icc=icc)
+    metadata = replace(_metadata(_with_dpi_from_exif(image)), icc=icc)
     if len(file) > 1:
         metadata = _noted(metadata, f"Only the main one of its {len(file)} pictures was used.")
 
@@ -178,18 +191,12 @@ def _heif(source: Source) -> Opened:
         if image.get("heif-compression") == "av1":
             pixels = image if colours == 3 else image[2:]
         else:
-            pixels = vips.from_pixels(_heic_pixels(main))
+            pixels = vips.from_pixels(np.atleast_3d(np.asarray(main))[:, : header.width])
         if depth > 8:  # both leave the low bits empty, so that white would not be 65535
             pixels = vips.labelled(pixels | (pixels >> depth))
         return vips.unpremultiplied(pixels, pixels.format) if main.premultiplied_alpha else pixels
 
     return Opened(header, metadata, decode)
-
-
-def _heic_pixels(image: Any) -> Any:
-    import numpy as np
-
-    return np.atleast_3d(np.asarray(image))[:, : image.size[0]]
 
 
 _DECODERS: list[tuple[bytes, str, Callable[[Source], Opened]]] = [

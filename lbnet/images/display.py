@@ -52,7 +52,7 @@ def lanczos_region(
     planes = vips.premultiplied(image).cast("float").numpy().reshape(part.shape)
     size = (box[2] - box[0], box[3] - box[1])
     enlarged = [
-        Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS, (x0, y0, x1, y1))
+        np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS, (x0, y0, x1, y1)))
         for plane in np.moveaxis(planes, 2, 0)
     ]
     joined = pyvips.Image.new_from_array(np.dstack(enlarged))

@@ -17,12 +17,15 @@ class Format:
     max_bits: int = 8
     holds_alpha: bool = True
     holds_grey: bool = True
-    takes_quality: bool = False
     default_quality: int | None = None  # None is lossless
 
     @property
     def suffix(self) -> str:
         return self.suffixes[0]
+
+    @property
+    def takes_quality(self) -> bool:
+        return self.default_quality is not None
 
 
 FORMATS = {
@@ -35,19 +38,24 @@ FORMATS = {
             (".jpg", ".jpeg", ".jpe", ".jfif"),
             max_side=65_500,
             holds_alpha=False,
-            takes_quality=True,
             default_quality=95,
         ),
-        Format("webp", "WebP", (".webp",), max_side=16_383, holds_grey=False, takes_quality=True),
+        Format(
+            "webp",
+            "WebP",
+            (".webp",),
+            max_side=16_383,
+            holds_grey=False,
+            default_quality=90,
+        ),
         Format("tiff", "TIFF", (".tif", ".tiff"), max_side=10_000_000, max_bits=16),
         Format(
             "avif",
             "AVIF",
             (".avif",),
             max_side=16_384,
-            max_bits=12,
+            max_bits=10,
             holds_grey=False,
-            takes_quality=True,
             default_quality=85,
         ),
     )

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from PIL import Image
 
 Pixels = NDArray[Any]  # height × width × channels, uint8 or uint16
+PngChunks = tuple[tuple[bytes, bytes], ...]  # kinds and bodies, as they stood in the file
+EXIF_PREFIX = b"Exif\0\0"
+IPTC_RESOURCE = 0x0404  # its number among the Photoshop resources in which a JPEG keeps it
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,8 @@ class Metadata:
     exif: bytes | None = field(default=None, repr=False)
     xmp: bytes | None = field(default=None, repr=False)
     iptc: bytes | None = field(default=None, repr=False)
-    text: tuple[tuple[str, str], ...] = ()  # PNG's keywords and their texts
-    png_colour: tuple[tuple[bytes, bytes], ...] = ()  # PNG's chunks for gamma and primaries
+    png_text: PngChunks = field(default=(), repr=False)
+    png_colour: PngChunks = field(default=(), repr=False)  # gamma and primaries
     notices: tuple[str, ...] = ()  # what reading left out, to tell the user
 
     def stripped(self) -> "Metadata":

@@ -1,4 +1,4 @@
-"""The TIFF tags that libvips passes over: which pages are only previews, and EXIF."""
+"""The TIFF tags that libvips passes over: which pages are only previews, EXIF and IPTC."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import BinaryIO
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
+from PIL.TiffTags import UNDEFINED
 
 from lbnet.images import exif
 
@@ -28,6 +29,7 @@ class Layout:
     is_raw: bool
     dpi: tuple[float, float] | None
     exif: bytes | None
+    iptc: bytes | None
 
 
 def read(file: BinaryIO) -> Layout:
@@ -37,15 +39,17 @@ def read(file: BinaryIO) -> Layout:
     pages = 1 + sum(not _is_preview(directory) for directory in directories)
     # Raw files are TIFFs whose first page is a preview, or undeveloped sensor data.
     is_raw = _is_preview(first) or Base.DNGVersion in first or header[8:12] == _CANON_RAW_MARK
-    return Layout(pages, is_raw, _dpi(first), _exif(file, first))
+    first.tagtype[Base.IPTCNAA] = UNDEFINED  # Photoshop calls these bytes 32-bit numbers
+    return Layout(pages, is_raw, _dpi(first), _exif(file, first), first.get(Base.IPTCNAA))
 
 
-def copy_with_exif(plain: BinaryIO, target: BinaryIO, tags: exif.Tree) -> None:
-    """Write a new first directory, with EXIF, and then the whole of the plain TIFF."""
+def copy_with_tags(plain: BinaryIO, target: BinaryIO, tags: exif.Tree, iptc: bytes | None) -> None:
+    """Write a new first directory, with EXIF and IPTC, and then the whole of the plain TIFF."""
     directory = next(_directories(plain, _header(plain)))
-    for tag, value in tags.items():
-        if tag in _DESCRIPTIVE:
-            directory[tag] = value
+    # Pillow writes only the tags that have been looked at or set.
+    directory.update(dict(directory) | {tag: tags[tag] for tag in _DESCRIPTIVE if tag in tags})
+    if iptc:
+        directory[Base.IPTCNAA] = iptc
     directory.save(target)  # Pillow counts the strips' offsets from the directory's end
     plain.seek(0)
     shutil.copyfileobj(plain, target)

@@ -111,3 +111,7 @@ def with_fields(
         if value is not None:
             image.set_type(_FIELD_TYPES[type(value)], name, value)
     return image
+
+
+def bits(image: pyvips.Image) -> int:
+    return 8 if image.format == "uchar" else 16

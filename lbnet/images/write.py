@@ -1,6 +1,7 @@
 """Saving a Picture, whole or not at all, with everything that the format can hold."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -9,8 +10,10 @@ import pyvips
 from lbnet.errors import LBNetError
 from lbnet.files import atomic_write
 from lbnet.images import vips
-from lbnet.images.encoders import ENCODERS, Encoding
+from lbnet.images.encoders import ENCODERS, memory_needed
+from lbnet.images.encoding import Encoding
 from lbnet.images.formats import Format, SaveOptions
+from lbnet.images.limits import check_memory
 from lbnet.images.picture import Picture
 
 
@@ -23,6 +26,8 @@ def check_output(path: Path, size: tuple[int, int], options: SaveOptions) -> Non
             f"holds at most {chosen.max_side:,} a side. Save as PNG or TIFF, or choose a smaller "
             "scale."
         )
+    needed = memory_needed(chosen, options.quality, size)
+    check_memory(f"Saving {path} as {chosen.label}", needed, "Save as PNG or TIFF")
     try:
         if path.is_dir():
             raise LBNetError(f"Cannot save {path}: a folder has that name. Choose another name.")
@@ -46,10 +51,12 @@ def write_picture(
     chosen = options.format_for(path)
     metadata = picture.metadata if options.keep_metadata else picture.metadata.stripped()
     image, notices = _fit(vips.from_pixels(picture.pixels), chosen)
+    if image.bands < 3 and metadata.icc and not chosen.holds_grey:
+        image, metadata = _grey_to_srgb(image, metadata.icc), replace(metadata, icc=None)
+    quality = options.quality or chosen.default_quality
     with atomic_write(path) as partial, partial.open("w+b") as file:
-        encoding = Encoding(image, metadata, options.quality or chosen.default_quality, file, stop)
         try:
-            notices += ENCODERS[chosen.name](encoding)
+            notices += ENCODERS[chosen.name](Encoding(image, metadata, quality, path, file, stop))
         except pyvips.Error as error:
             cause = (error.detail or error.message).strip().splitlines()[0]
             raise LBNetError(f"Cannot save {path} as {chosen.label}: {cause}.") from error
@@ -67,3 +74,11 @@ def _fit(image: pyvips.Image, chosen: Format) -> tuple[pyvips.Image, list[str]]:
         notices.append(f"{chosen.label} holds {chosen.max_bits} of its 16 bits; PNG holds all.")
         image = vips.to_8_bits(image) if chosen.max_bits == 8 else image
     return image, notices
+
+
+def _grey_to_srgb(image: pyvips.Image, icc: bytes) -> pyvips.Image:
+    """A grey profile is not valid in a file that stores RGB, so it is applied instead."""
+    try:
+        return vips.to_srgb(image, icc, vips.bits(image))
+    except pyvips.Error:  # a damaged profile, which no viewer could use either
+        return image
