@@ -62,3 +62,11 @@ def tiny_model(tmp_path_factory):
         return path
 
     return make
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("there is no NVIDIA GPU")

@@ -1,6 +1,7 @@
 """Feature maps to tokens and back, and the groups within which tokens attend to each other."""
 
 from collections.abc import Callable
+from functools import reduce
 from itertools import product
 
 import torch
@@ -14,22 +15,25 @@ NEIGHBOURS = tuple(product(range(3), range(3)))
 PUBLISHED_RUNS = 16
 
 
-def unfold(x: Tensor) -> Tensor:
-    """[B, C, H, W] -> [B, H, W, 9C]: each pixel's 3×3 neighbours, one after the other."""
-    height, width = x.shape[2:]
-    padded = pad(x.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
-    return torch.cat([padded[:, y : y + height, x : x + width] for y, x in NEIGHBOURS], 3)
+def add_border(x: Tensor) -> Tensor:
+    """[B, C, H, W] -> [B, H + 2, W + 2, C], with zeros all round."""
+    return pad(x.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+
+
+def drop_border(bordered: Tensor) -> Tensor:
+    return bordered[:, 1:-1, 1:-1].permute(0, 3, 1, 2)
+
+
+def unfold(bordered: Tensor) -> Tensor:
+    """[B, H + 2, W + 2, C] -> [B, H, W, 9C]: each pixel's 3×3 neighbours, one after the other."""
+    height, width = bordered.shape[1] - 2, bordered.shape[2] - 2
+    return torch.cat([bordered[:, y : y + height, x : x + width] for y, x in NEIGHBOURS], 3)
 
 
 def fold(tokens: Tensor) -> Tensor:
-    """[B, H, W, 9C] -> [B, C, H, W]. Overlaps are summed, not averaged."""
-    height, width = tokens.shape[1:3]
-    parts = pad(tokens, (0, 0, 1, 1, 1, 1)).chunk(9, 3)
-    shifted = [
-        part[:, 2 - y : 2 - y + height, 2 - x : 2 - x + width]
-        for part, (y, x) in zip(parts, NEIGHBOURS, strict=True)
-    ]
-    return sum(shifted[1:], shifted[0]).permute(0, 3, 1, 2)
+    """[B, H, W, 9C] -> [B, H + 2, W + 2, C]. Overlaps are summed, not averaged."""
+    parts = zip(tokens.chunk(9, 3), NEIGHBOURS, strict=True)
+    return reduce(torch.add, (pad(part, (0, 0, x, 2 - x, y, 2 - y)) for part, (y, x) in parts))
 
 
 def _split_whole(x: Tensor, dim: int, size: int) -> list[Tensor]:

@@ -5,7 +5,7 @@ from torch.nn.functional import linear, pad, scaled_dot_product_attention
 
 from lbnet.network.blocks import conv
 from lbnet.network.config import Attention, NetworkConfig
-from lbnet.network.tokens import fold, in_runs, in_windows, unfold
+from lbnet.network.tokens import add_border, drop_border, fold, in_runs, in_windows, unfold
 
 
 class SelfAttention(nn.Module):
@@ -60,11 +60,14 @@ class TransformerModule(nn.Module):
         self.layer = EncoderLayer(config)
 
     def forward(self, x: Tensor, attention: Attention | None) -> Tensor:
-        if attention is None:
-            return x * fold(unfold(x.new_ones(1, 1, *x.shape[2:])))
+        if attention is None:  # all that is left is the number of tokens that hold each pixel
+            return x * drop_border(fold(x.new_ones(1, *x.shape[2:], 9)))
+        return drop_border(self.transform(add_border(x), attention))
+
+    def transform(self, bordered: Tensor, attention: Attention) -> Tensor:
         if attention == "published":
-            return fold(in_runs(self.encode, unfold(x)))
-        return fold(in_windows(self.encode, unfold(x), attention))
+            return fold(in_runs(self.encode, unfold(bordered)))
+        return fold(in_windows(self.encode, unfold(bordered), attention))
 
     def encode(self, tokens: Tensor) -> Tensor:
         for _ in range(self.passes):

@@ -1,0 +1,74 @@
+"""These need an NVIDIA GPU: `pytest -m gpu`."""
+
+import numpy as np
+import pytest
+import torch
+
+from lbnet import Upscaler
+from lbnet.evaluation.metrics import psnr
+from lbnet.images.picture import Picture
+from lbnet.images.read import read_picture
+from lbnet.images.resample import resize
+from lbnet.inference.job import Notice
+from lbnet.inference.tiling import Box
+
+pytestmark = pytest.mark.gpu
+
+
+def noise(height, width, channels=3, dtype=np.uint8):
+    top = np.iinfo(dtype).max
+    return np.random.default_rng(0).integers(top, size=(height, width, channels), dtype=dtype)
+
+
+@pytest.mark.parametrize("pixels", [noise(300, 530), noise(37, 1, 4), noise(40, 33, 1, np.uint16)])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_gpu_gives_the_cpus_picture(tiny_model, pixels):
+    gpu, cpu = (Upscaler.load(tiny_model(), device=d).upscale(pixels) for d in ("cuda", "cpu"))
+    assert np.abs(gpu.astype(int) - cpu).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["LBNet-X2", "LBNet-T_X4"])
+def test_fp32_with_published_attention_is_exact(shared_data, name):
+    model = shared_data / "published" / f"{name}.pt"
+    source = read_picture(shared_data / "expected/input.png").pixels.astype(np.uint16) * 257
+    upscaler = Upscaler.load(model, device="cuda", attention="published", precision="fp32")
+    expected = np.load(shared_data / "expected" / f"{name}.npy").transpose(1, 2, 0).clip(0, 255)
+    assert np.abs(upscaler.upscale(source) / 257 - expected).max() < 0.01
+
+
+@pytest.mark.parametrize("name", ["LBNet-X2", "LBNet-T_X4"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_half_precision_costs_under_a_hundredth_of_a_decibel(shared_data, name):
+    model, scale = shared_data / "published" / f"{name}.pt", int(name[-1])
+    truth = read_picture(shared_data / "benchmark/Set5/HR/bird.png").pixels
+    small = resize(truth, (288 // scale, 288 // scale))
+    half, full = (
+        psnr(Upscaler.load(model, device="cuda", precision=p).upscale(small), truth, scale)
+        for p in ("auto", "fp32")
+    )
+    assert abs(half - full) < 0.01
+
+
+def test_the_order_of_batches_does_not_change_the_pixels(tiny_model):
+    upscaler, picture = Upscaler.load(tiny_model(), device="cuda"), Picture(noise(900, 1100))
+    job = upscaler.start(picture)
+    job.focus(Box(2000, 1600, 2200, 1800))
+    list(job.run())
+    assert np.array_equal(job.pixels, upscaler.upscale(picture).pixels)
+
+
+def test_little_video_memory_means_smaller_tiles(shared_data):
+    upscaler = Upscaler.load(shared_data / "published/LBNet-X2.pt", device="cuda")
+    picture = read_picture(shared_data / "benchmark/Set5/HR/baby.png")
+    expected = upscaler.upscale(picture).pixels
+    torch.cuda.empty_cache()
+    total = torch.cuda.get_device_properties(0).total_memory
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 150e6) / total)
+    try:
+        job = upscaler.start(picture)
+        notices = [event.text for event in job.run() if isinstance(event, Notice)]
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert notices
+    assert all("smaller tiles" in text for text in notices)
+    assert psnr(job.pixels, expected, 0) > 50
