@@ -21,7 +21,7 @@ from lbnet.inference.options import EngineOptions
 from lbnet.inference.render import Renderer
 from lbnet.inference.tiling import TILE, Box, Tile, batch_tiles, plan_tiles, tile_around
 
-GPU_BATCH = 4
+GPU_BATCH = 8
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64

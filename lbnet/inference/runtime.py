@@ -1,7 +1,6 @@
 """Running one network on one device with PyTorch."""
 
 import threading
-from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import torch
@@ -51,7 +50,8 @@ class TorchRuntime:
         """Nothing waits inside the queue, so the next thread keeps the GPU busy meanwhile."""
         with torch.cuda.device(self.device.name):
             source, finished = source.pin_memory(), torch.cuda.Event(blocking=True)
-            with _gpu_queue, self._convolution_settings():
+            # By default cuDNN rounds fp32 to 10 bits.
+            with _gpu_queue, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
                 large, total = self._enlarge(source.cuda(non_blocking=True), attention)
                 large, total = (
                     large.to("cpu", non_blocking=True),
@@ -60,9 +60,3 @@ class TorchRuntime:
                 finished.record()
             finished.synchronize()
         return large, total
-
-    def _convolution_settings(self) -> AbstractContextManager[object]:
-        if self.precision != torch.float32:
-            return nullcontext()
-        # By default cuDNN rounds fp32 to 10 bits.
-        return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from lbnet.inference.cancellation import stop_if_cancelled
-from lbnet.network.blocks import ConvReLU
+from lbnet.network.blocks import ChannelGate, ConvReLU
 from lbnet.network.config import Attention
+from lbnet.network.gpu_layers import use_gpu_layers
 from lbnet.network.model import LBNet
 from lbnet.network.transformer import SelfAttention, TransformerModule
 
@@ -45,6 +46,16 @@ class CudnnConvReLU(ConvReLU):
         return torch.cudnn_convolution_relu(x, self.weight, self.bias, (1, 1), padding, (1, 1), 1)
 
 
+class QuickChannelGate(ChannelGate):
+    """Rows first: one long reduction for each channel leaves most of a GPU idle."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.permute(0, 2, 3, 1).mean(1, keepdim=True).permute(0, 3, 1, 2))
+
+
+ON_GPU: dict[type, type] = {ConvReLU: CudnnConvReLU, ChannelGate: QuickChannelGate}
+
+
 def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -> LBNet:
     network.eval().requires_grad_(False)
     for module in list(network.modules()):
@@ -52,6 +63,10 @@ def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -
             _reshape_attention(module, on_cpu=device == "cpu")
         elif isinstance(module, TransformerModule):
             module.__class__ = BandedTransformerModule
+        elif device != "cpu" and type(module) in ON_GPU:
+            module.__class__ = ON_GPU[type(module)]
+    if device != "cpu":
+        use_gpu_layers(network)
     for lffm in network.cnn.lffms:
         lffm.register_forward_pre_hook(stop_if_cancelled)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -7,6 +7,7 @@ from torch.utils._triton import has_triton
 
 from lbnet.inference.devices import CPU, fast_precision
 from lbnet.network.config import Attention
+from lbnet.network.gpu_layers import use_gpu_layers
 from lbnet.network.model import LBNet
 from lbnet.training.patches import Batch
 from lbnet.training.recipes import Recipe
@@ -47,6 +48,7 @@ class Stepper:
         self._loss_sum, self._steps = torch.zeros((), device=self._device), 0
         on_gpu, distributed = self._device.type == "cuda", torch.distributed.is_initialized()
         if on_gpu:
+            use_gpu_layers(network)
             torch.backends.cudnn.benchmark = True
             torch.backends.cuda.matmul.allow_tf32 = True
         if on_gpu and compiled and has_triton():
@@ -91,7 +93,7 @@ class Stepper:
 
 
 class _Replay:
-    """The whole step as one CUDA graph. Launching its 2,000 kernels one by one takes longer."""
+    """The whole step as one CUDA graph. Launching its 4,000 kernels one by one takes longer."""
 
     def __init__(
         self, stepper: Stepper, example: Batch, attention: Attention | None, device: torch.device

@@ -23,7 +23,10 @@ def noise(height, width, channels=3, dtype=np.uint8):
 @pytest.mark.parametrize("pixels", [noise(300, 530), noise(37, 1, 4), noise(40, 33, 1, np.uint16)])
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_the_gpu_gives_the_cpus_picture(tiny_model, pixels):
-    gpu, cpu = (Upscaler.load(tiny_model(), device=d).upscale(pixels) for d in ("cuda", "cpu"))
+    gpu, cpu = (
+        Upscaler.load(tiny_model(), device=device, precision="fp32").upscale(pixels)
+        for device in ("cuda", "cpu")
+    )
     assert np.abs(gpu.astype(int) - cpu).max() <= 1
 
 
