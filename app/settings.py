@@ -33,7 +33,7 @@ class Settings(QObject):
     def get(self, key: str, default: T) -> T:
         """The stored value, or `default` if there is none of that type."""
         value = self._values.get(key)
-        return value if type(value) is type(default) else default  # type: ignore[return-value]
+        return value if type(value) is type(default) else default
 
     def set(self, key: str, value: object) -> None:
         if self._values.get(key) != value:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -24,6 +25,7 @@ from PySide6.QtWidgets import (
 from app.theme import icon
 
 SIDEBAR_WIDTH = 300
+ICON_BESIDE_TEXT = QSize(24, 18)  # the spare width is the gap that Qt does not leave
 STRETCH = None
 
 Part = QWidget | QLayout | int | None  # an int is a gap, and STRETCH takes up the spare room
@@ -91,11 +93,17 @@ def button(
     if icon_name:
         role = {"primary": "on_accent", "link": "accent_text"}.get(kind, "text")
         widget.setIcon(icon(icon_name, role))
-        widget.setIconSize(QSize(18, 18))
+        widget.setIconSize(QSize(18, 18) if kind == "icon" else ICON_BESIDE_TEXT)
     # A click leaves the keyboard with the picture.
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def progress_bar(name: str) -> QProgressBar:
+    bar = QProgressBar(textVisible=False)
+    bar.setAccessibleName(name)
+    return bar
 
 
 def section(title: str, *parts: Part) -> QBoxLayout:
@@ -111,7 +119,9 @@ def sidebar(*sections: Part, footer: QLayout) -> QFrame:
     body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     scroller.setWidget(body)
     footer.setContentsMargins(16, 14, 16, 16)
-    panel = frame(column(scroller, frame(footer, "bar"), spacing=0), "sidebar")
+    panel = frame(
+        column(scroller, frame(footer, "bar"), spacing=0, margins=(1, 0, 0, 0)), "sidebar"
+    )
     panel.setFixedWidth(SIDEBAR_WIDTH)
     return panel
 

@@ -16,12 +16,16 @@ BLOCK = 1024
 Rgba = NDArray[np.uint8]
 
 
-def to_image(rgba: Rgba) -> QImage:
-    """A copy of display pixels in the format that Qt paints fastest."""
+def to_image(rgba: Rgba, kind: QImage.Format = QImage.Format.Format_ARGB32_Premultiplied) -> QImage:
+    """A copy of display pixels, by default in the format that Qt paints fastest."""
     packed = np.ascontiguousarray(rgba)
     height, width = packed.shape[:2]
     borrowed = QImage(packed.data, width, height, width * 4, QImage.Format.Format_RGBA8888)
-    return borrowed.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    return borrowed.convertToFormat(kind)
+
+
+def rect_of(left: int, top: int, right: int, bottom: int) -> QRect:
+    return QRect(left, top, right - left, bottom - top)
 
 
 class Pyramid(Layer):
@@ -63,7 +67,7 @@ class Pyramid(Layer):
             return self._from_below(level, area)
         rgba = to_display(self.picture.pixels[_slices(area)], self.picture.metadata)
         if (finished := self.finished) is not None:
-            for gap in QRegion(area).subtracted(finished):
+            for gap in QRegion(area).subtracted(finished):  # type: ignore[attr-defined]
                 rgba[_slices(gap.translated(-area.topLeft()))] = 0
         return rgba
 

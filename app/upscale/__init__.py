@@ -1,0 +1,1 @@
+"""The Upscale page: a queue of pictures, compared live with their results."""

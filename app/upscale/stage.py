@@ -1,0 +1,141 @@
+"""The large part of the page: the invitation, or the comparison with its bar and the queue."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from app.empty import EmptyState
+from app.settings import Settings
+from app.upscale.filmstrip import Filmstrip
+from app.upscale.items import Item, Result
+from app.upscale.session import Session
+from app.viewer.controls import ModeControls, ZoomControls
+from app.viewer.layer import Layer
+from app.viewer.panes import Pane
+from app.viewer.viewer import Mode, Viewer
+from app.widgets import STRETCH, Choice, button, column, frame, label, row
+from lbnet.checkpoints.catalogue import ModelEntry
+from lbnet.images.formats import READABLE_LABELS
+
+ORIGINAL, LANCZOS = ":original", ":lanczos"  # no model can have these names
+
+
+class Stage(QWidget):
+    left_changed = Signal()
+
+    def __init__(self, session: Session, settings: Settings, run: Callable[[str], None]) -> None:
+        super().__init__()
+        self._session, self._settings = session, settings
+        self._shown: Item | None = None
+        self._lanczos: tuple[object, Layer] | None = None
+        self.viewer = Viewer("Before and after")
+        self.strip = Filmstrip(session)
+        self.left = Choice("Compare with")
+        self.left.setMinimumWidth(150)
+        self.welcome = _welcome(run)
+        self.trouble = EmptyState(
+            "image-broken-variant",
+            "This picture cannot be opened",
+            "",
+            button("Try again", partial(run, "retry")),
+            button("Remove it", partial(run, "remove")),
+            dropzone=False,
+        )
+        self._faces = QStackedWidget()
+        for face in (self.welcome, self.viewer, self.trouble):
+            self._faces.addWidget(face)
+        self._bars = self._build_bars(run)
+        self.setLayout(column(self._faces, self._bars, spacing=0))
+        modes = {mode.value: mode for mode in Mode}
+        self.viewer.set_mode(modes.get(settings.get("upscale.mode", ""), Mode.SIDE))
+        self.viewer.view_changed.connect(self._follow_view)
+        self.left.chosen.connect(self.left_changed)
+        session.runner.advanced.connect(self.viewer.update)
+
+    def _build_bars(self, run: Callable[[str], None]) -> QWidget:
+        compare = row(label("Compare with", "muted"), self.left)
+        controls = (compare, STRETCH, ModeControls(self.viewer), STRETCH, ZoomControls(self.viewer))
+        add = button("Add pictures", partial(run, "open"), "plus", "icon")
+        clear = button("Remove all", partial(run, "clear"), "broom", "icon")
+        queue = row(self.strip, column(add, clear, STRETCH, spacing=0), margins=(8, 8, 12, 0))
+        bars = (frame(row(*controls, margins=(14, 6, 12, 6)), "bar"), frame(queue, "bar"))
+        holder = frame(column(*bars, spacing=0))
+        holder.setFixedHeight(holder.sizeHint().height())
+        return holder
+
+    def offer_rivals(self, models: list[ModelEntry]) -> None:
+        rivals = [(model.title, model.name) for model in models]
+        self.left.set_options([("Original", ORIGINAL), ("Lanczos", LANCZOS), *rivals])
+
+    def refresh(self) -> None:
+        item = self._session.current
+        self._bars.setVisible(item is not None)
+        if item is None:
+            self._faces.setCurrentWidget(self.welcome)
+        elif item.unreadable:
+            self.trouble.text.setText(item.unreadable)
+            self._faces.setCurrentWidget(self.trouble)
+        elif self._faces.currentWidget() is not self.viewer:
+            self._faces.setCurrentWidget(self.viewer)
+            self.viewer.setFocus(Qt.FocusReason.OtherFocusReason)
+        self._show_panes()
+
+    def _show_panes(self) -> None:
+        session, original = self._session, self._session.original
+        if original is None:
+            # While the next picture is read, the last one stays, so that nothing flashes.
+            if not session.reading:
+                self._shown = self._lanczos = None
+                self.viewer.show_panes([])
+            return
+        size = session.recipe.size_for(original.picture.size) or original.picture.size
+        result, *rivals = session.in_view
+        if rivals:
+            left = _pane(rivals[0], original)
+        elif self.left.value() == LANCZOS:
+            left = Pane("Lanczos", self._lanczos_layer(size))
+        else:
+            left = Pane("Original", original)
+        same_picture, self._shown = self._shown is session.current, session.current
+        self.viewer.show_panes([left, _pane(result, original)], size, keep_view=same_picture)
+
+    def _lanczos_layer(self, size: tuple[int, int]) -> Layer:
+        from app.viewer.pyramid import Lanczos
+
+        original = self._session.original
+        assert original is not None
+        key = (self._session.current, size)
+        if self._lanczos is None or self._lanczos[0] != key:
+            self._lanczos = key, Lanczos(original, size)
+        return self._lanczos[1]
+
+    def _follow_view(self) -> None:
+        camera = self.viewer.camera
+        seen, width, height = camera.visible(), camera.scene.width(), camera.scene.height()
+        self._session.look_at(
+            QRectF(
+                seen.x() / width, seen.y() / height, seen.width() / width, seen.height() / height
+            )
+        )
+        self._settings.set("upscale.mode", self.viewer.mode.value)
+
+
+def _pane(result: Result, original: Layer) -> Pane:
+    """Until a result is finished, its title says so: the rest is only a plain enlargement."""
+    title = result.recipe.model.title
+    if not result.finished:
+        title = f"{title} · unfinished" if result.layer else "Plain enlargement"
+    return Pane(title, result.layer, original)
+
+
+def _welcome(run: Callable[[str], None]) -> EmptyState:
+    return EmptyState(
+        "image-plus-outline",
+        "Drop a picture here",
+        "Or a whole folder, or paste with Ctrl+V. Upscaling starts at once.",
+        button("Open pictures…", partial(run, "open"), "folder-open-outline", "primary"),
+        button("Try the sample", partial(run, "sample"), "creation"),
+        hint=f"{READABLE_LABELS}. Your pictures never leave this computer.",
+    )
