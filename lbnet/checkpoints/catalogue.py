@@ -18,6 +18,7 @@ Kind = Literal["built-in", "paper", "user", "file"]
 
 DEFAULT_MODEL = "lbnet"
 BASELINES: tuple[Literal["bicubic", "lanczos"], ...] = ("bicubic", "lanczos")
+CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt")
 
 _BUILT_IN = {
     "lbnet": ("LBNet", "Best quality, for photos and pictures from the web."),
@@ -28,6 +29,7 @@ _PAPER = {
     "lbnet-t-paper": ("LBNet-T (paper)", "The authors' smaller weights, for clean pictures."),
 }
 _RESERVED = {*_BUILT_IN, *_PAPER, *BASELINES}
+_BEST = "best.safetensors"
 _LONGEST_NAME = 60
 _NAME = re.compile(rf"\w[\w-]{{0,{_LONGEST_NAME - 1}}}")
 _USER_FILE = re.compile(rf"({_NAME.pattern})-x([0-9])\.safetensors")
@@ -69,6 +71,10 @@ def list_models() -> list[ModelEntry]:
     ]
 
 
+def ready_models() -> list[ModelEntry]:
+    return [entry for entry in list_models() if entry.available]
+
+
 def named_model(name: str) -> ModelEntry | None:
     return next((entry for entry in list_models() if entry.name == name.lower()), None)
 
@@ -85,6 +91,14 @@ def find_model(name_or_path: str | Path) -> ModelEntry:
             f"{entry.name} is not downloaded yet. Get it with: lbnet models download {entry.name}"
         )
     raise LBNetError(f"The weights of {entry.name} are missing. Install the app again.")
+
+
+def checkpoints_at(path: Path) -> list[Path]:
+    """The checkpoints that a dropped path stands for, going by names alone."""
+    if (best := path / _BEST).is_file():
+        return [best]
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    return [file for file in files if file.suffix.lower() in CHECKPOINT_SUFFIXES]
 
 
 def add_model(path: str | Path, name: str | None = None) -> ModelEntry:
@@ -141,8 +155,8 @@ def _user_models() -> list[ModelEntry]:
 
 
 def _file_model(path: Path) -> ModelEntry:
-    if (path / "best.safetensors").is_file():
-        path = path / "best.safetensors"
+    if (path / _BEST).is_file():
+        path /= _BEST
     if not path.is_file():
         raise LBNetError(f"{path} is neither a checkpoint file nor a model's name. {_choices()}")
     scale = read_config(path).scale

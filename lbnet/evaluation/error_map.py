@@ -3,10 +3,8 @@
 import numpy as np
 
 from lbnet.evaluation.metrics import Rgb8, luma
+from lbnet.evaluation.report import ERROR_COLOURS, LARGEST_ERROR
 
-LARGEST_ERROR = 48
-"""Levels of luma at which the map is brightest. It is fixed, so that maps can be compared."""
-COLOURS = ((0, 0, 8), (70, 16, 110), (190, 50, 90), (250, 140, 20), (252, 250, 190))
 _STEPS_PER_LEVEL = 4
 _BAND_ROWS = 64
 
@@ -14,10 +12,9 @@ _BAND_ROWS = 64
 def error_map(result: Rgb8, truth: Rgb8) -> Rgb8:
     """The error in luma, from black for none, through purple and orange, to pale yellow."""
     steps = LARGEST_ERROR * _STEPS_PER_LEVEL
-    places = np.linspace(0, len(COLOURS) - 1, steps + 1)
-    palette = np.stack(
-        [np.interp(places, range(len(COLOURS)), c) for c in np.transpose(COLOURS)], 1
-    )
+    stops = np.linspace(0, steps, len(ERROR_COLOURS))
+    channels = [np.interp(range(steps + 1), stops, part) for part in np.transpose(ERROR_COLOURS)]
+    palette = np.stack(channels, axis=1).round().astype(np.uint8)
     coloured = np.empty_like(truth)
     for top in range(0, len(truth), _BAND_ROWS):
         rows = np.s_[top : top + _BAND_ROWS]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import NamedTuple
 
 from lbnet.evaluation.paper import Figure
@@ -12,6 +11,9 @@ PROTOCOL = (
     "PSNR and SSIM of the Y channel (BT.601) of 8-bit results, "
     "less a border as wide as the scale, averaged over pictures."
 )
+LARGEST_ERROR = 48
+"""Levels of luma at which an error map is brightest. Fixed, so that maps can be compared."""
+ERROR_COLOURS = ((0, 0, 8), (70, 16, 110), (190, 50, 90), (250, 140, 20), (252, 250, 190))
 COST_OUTPUT = (1280, 720)
 """Multiply-adds are counted for an output of this size, as the paper counts them."""
 
@@ -56,16 +58,26 @@ class Trial:
     """Where the inputs came from, as a phrase."""
     paper: Figure | None = None
 
+    @property
+    def heading(self) -> str:
+        """Trials with the same heading can be compared: the same pictures at the same scale."""
+        return f"{self.dataset} ×{self.method.scale}"
+
 
 @dataclass
 class Result:
     trial: Trial
     scores: dict[str, Score] = field(default_factory=dict)
     """By picture, as far as they are done."""
+    total: Score = field(default=Score(0, 0, 0))
+
+    def add(self, picture: str, score: Score) -> None:
+        self.scores[picture] = score
+        self.total = Score(*(sum(pair) for pair in zip(self.total, score, strict=True)))
 
     @property
     def mean(self) -> Score:
-        return Score(*map(fmean, zip(*self.scores.values(), strict=True)))
+        return Score(*(figure / len(self.scores) for figure in self.total))
 
     @property
     def complete(self) -> bool:
@@ -92,16 +104,18 @@ class Report:
     def results(self) -> list[Result]:
         return list(self._results.values())
 
+    def __getitem__(self, trial: Trial) -> Result:
+        return self._results[trial]
+
     def add(self, picture: str, scores: Mapping[Trial, Score]) -> None:
         for trial, score in scores.items():
-            self._results.setdefault(trial, Result(trial)).scores[picture] = score
+            self._results.setdefault(trial, Result(trial)).add(picture, score)
 
 
 def by_dataset(results: Iterable[Result]) -> list[list[Result]]:
-    """Groups of results that can be compared: the same pictures at the same scale."""
-    groups: dict[tuple[str, int], list[Result]] = {}
+    groups: dict[str, list[Result]] = {}
     for result in results:
-        groups.setdefault((result.trial.dataset, result.trial.method.scale), []).append(result)
+        groups.setdefault(result.trial.heading, []).append(result)
     return list(groups.values())
 
 
@@ -115,6 +129,10 @@ def ssim_text(ssim: float) -> str:
 
 def seconds_text(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
+
+
+def gain_text(decibels: float) -> str:
+    return f"{decibels:+.2f}".replace("-", "−")
 
 
 def paper_text(figure: Figure | None) -> str:

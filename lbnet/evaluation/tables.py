@@ -22,7 +22,7 @@ def _section(results: list[Result], per_image: bool) -> Iterator[RenderableType]
     trial, done = results[0].trial, len(results[0].scores)
     count = f"{done}" if results[0].complete else f"{done} of {trial.pictures}"
     pictures = "picture" if trial.pictures == 1 else "pictures"
-    yield Text(f"{trial.dataset} ×{trial.method.scale}, {count} {pictures}", "bold")
+    yield Text(f"{trial.heading}, {count} {pictures}", "bold")
     yield Text(f"Inputs {trial.inputs}.")
     if per_image:
         yield from ("", _pictures(results))

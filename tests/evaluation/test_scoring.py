@@ -8,11 +8,12 @@ from lbnet import Upscaler
 from lbnet.checkpoints.catalogue import add_model
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.evaluation.datasets import Sample, find_datasets
-from lbnet.evaluation.error_map import COLOURS, error_map
+from lbnet.evaluation.error_map import error_map
 from lbnet.evaluation.events import Failed, Progress, Scored, Stopper
 from lbnet.evaluation.methods import multiply_adds
 from lbnet.evaluation.metrics import psnr, ssim
 from lbnet.evaluation.options import EvaluationOptions
+from lbnet.evaluation.report import ERROR_COLOURS
 from lbnet.evaluation.scoring import Evaluation, evaluate, load_pair
 from lbnet.inference.options import EngineOptions
 from lbnet.network.config import VARIANTS
@@ -168,4 +169,4 @@ def test_multiply_adds_count_the_attention():
 def test_the_error_map_has_a_fixed_range():
     truth = np.zeros((70, 3, 3), np.uint8)
     result = truth + np.array([0, 28, 255], np.uint8)[:, None]
-    assert (error_map(result, truth) == [COLOURS[0], COLOURS[2], COLOURS[-1]]).all()
+    assert (error_map(result, truth) == ERROR_COLOURS[::2]).all()
