@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 
 from app.widgets import restyle
 
 
 def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
     """The answer that the user picked, or None for Cancel, which is also the default."""
-    box = _message_box(parent, f"{question}\n\n{detail}")
+    box = _message_box(parent, question, detail)
     choices = {
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers
     }
@@ -25,15 +25,18 @@ def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | Non
     return next((text for choice, text in choices.items() if choice is box.clickedButton()), None)
 
 
-def tell(parent: QWidget, text: str) -> None:
-    box = _message_box(parent, text)
+def tell(parent: QWidget, heading: str, text: str) -> None:
+    box = _message_box(parent, heading, text)
     box.addButton("Close", QMessageBox.ButtonRole.RejectRole)
     box.exec()
 
 
-def _message_box(parent: QWidget, text: str) -> QMessageBox:
-    box = QMessageBox(parent, text=text, textFormat=Qt.TextFormat.PlainText)
-    box.setWindowTitle(QApplication.applicationDisplayName())
+def _message_box(parent: QWidget, heading: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent, text=heading, textFormat=Qt.TextFormat.PlainText)
+    box.setInformativeText(text)
+    for line in box.findChildren(QLabel):
+        line.setTextFormat(Qt.TextFormat.PlainText)
+    box.setWindowTitle(heading)
     box.finished.connect(box.deleteLater)
     return box
 

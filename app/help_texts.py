@@ -38,7 +38,7 @@ def show_shortcuts(parent: QWidget) -> None:
 def show_about(parent: QWidget) -> None:
     dialogs.tell(
         parent,
-        f"LBNet Upscaler {__version__}\n\n"
+        f"LBNet Upscaler {__version__}",
         "Enlarges pictures on this computer with LBNet, the Lightweight Bimodal Network of "
         "Gao et al. (IJCAI 2022). Nothing is sent anywhere.\n\n"
         f"MIT licence. Built with PyTorch, libvips and Qt {qVersion()}.\n\n"

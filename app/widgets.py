@@ -1,13 +1,13 @@
 """Small controls and layouts that give the three pages one look."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QButtonGroup,
     QComboBox,
     QFrame,
     QHBoxLayout,
@@ -172,6 +172,13 @@ class Choice(QComboBox):
         if value in self._values:
             self.setCurrentIndex(self._values.index(value))
 
+    def showPopup(self) -> None:
+        """A list that is wider than its button grows to the left, and so stays over the window."""
+        super().showPopup()
+        popup = self.view().window()
+        right = self.mapToGlobal(self.rect().topRight()).x() + 1
+        popup.move(max(right - popup.width(), self.screen().geometry().left()), popup.y())
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the sidebar must not change a setting
 
@@ -188,14 +195,12 @@ class Segments(QFrame):
         super().__init__()
         self.setProperty("kind", "segments")
         self.setAccessibleName(name)
-        self._group = QButtonGroup(self)
         self.buttons: dict[Any, QPushButton] = {}
         for text, value in options:
-            segment = button(text, self._announce, kind="segment")
+            segment = button(text, partial(self._choose, value), kind="segment")
             segment.setCheckable(True)
             segment.setChecked(not self.buttons)
             segment.setAccessibleName(f"{name}: {text}")
-            self._group.addButton(segment)
             self.buttons[value] = segment
         self.setLayout(row(*self.buttons.values(), spacing=0, margins=2))
 
@@ -204,10 +209,13 @@ class Segments(QFrame):
 
     def set_value(self, value: Any) -> None:
         if value in self.buttons:
-            self.buttons[value].setChecked(True)
+            for own, segment in self.buttons.items():
+                segment.setChecked(own == value)
 
-    def _announce(self) -> None:
-        self.chosen.emit(self.value())
+    def _choose(self, value: Any) -> None:
+        # Not a QButtonGroup, whose arrow keys would change the value without a click.
+        self.set_value(value)
+        self.chosen.emit(value)
 
 
 class Disclosure(QWidget):

@@ -50,6 +50,7 @@ class MainWindow(QMainWindow):
         self.tabs.chosen.connect(self.show_page)
         self.device = ElidedLabel(kind="muted")
         self.upscale.device_changed.connect(self._show_device)
+        self.upscale.windowTitleChanged.connect(self.setWindowTitle)
         self.setCentralWidget(frame(column(self._header(), self._stack, spacing=0)))
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 500)

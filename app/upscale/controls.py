@@ -21,6 +21,7 @@ _AMOUNTS = {
 
 
 def _remember(settings: Settings, key: str, control: Choice | Segments, default: object) -> None:
+    control.set_value(default)  # it stays if the stored value is not on offer
     control.set_value(settings.get(key, default))
     control.chosen.connect(lambda value: settings.set(key, value))
 
@@ -30,6 +31,11 @@ def _remembered_box(settings: Settings, key: str, text: str, default: bool) -> Q
     box.setChecked(settings.get(key, default))
     box.toggled.connect(lambda checked: settings.set(key, checked))
     return box
+
+
+def _quality_text(format_name: str, quality: int | None) -> str:
+    lossless = quality is None or (format_name, quality) == ("webp", 100)
+    return "Lossless" if lossless else f"Quality {quality}"
 
 
 class SizeControls(QWidget):
@@ -74,7 +80,8 @@ class SizeControls(QWidget):
         self.amount.setRange(lowest, highest)
         self.amount.setSingleStep(step)
         self.amount.setSuffix(unit)
-        self.amount.setValue(self._settings.get(self._amount_key(), first))
+        stored = self._settings.get(self._amount_key(), first)
+        self.amount.setValue(stored if lowest <= stored <= highest else first)
         self.amount.blockSignals(False)
         self._other.setVisible(self.scale.value() == OTHER)
         self.changed.emit()
@@ -107,9 +114,8 @@ class FormatControls(QWidget):
 
     def _refresh(self) -> None:
         kind = FORMATS[self.format.value()]
-        lossless = [("Lossless", None)] if kind.default_quality is None else []
-        lossy = [(f"Quality {n}", n) for n in QUALITIES] if kind.takes_quality else []
-        self.quality.set_options([*lossless, *lossy])
+        qualities = QUALITIES if kind.takes_quality else (None,)
+        self.quality.set_options([(_quality_text(kind.name, n), n) for n in qualities])
         self.quality.set_value(self.options(None, True).quality)
         self.quality.setEnabled(kind.takes_quality)
 

@@ -152,6 +152,7 @@ class UpscalePage(Page):
     def _refresh(self) -> None:
         size = self.session.current.size if self.session.current else None
         self.sizes.show_sizes(size, self.session.recipe.size_for(size))
+        self.setWindowTitle(self.session.current.name if self.session.current else "")
         self.stage.refresh()
         self.footer.refresh(self.commands())
         self.commands_changed.emit()

@@ -63,8 +63,8 @@ class Session(QObject):
         items = [known.setdefault(item.identity, item) for item in items]
         self.items = list(known.values())
         self.items_changed.emit()
-        self.retry(items)
         self.select(items[0])
+        self.retry(items)
 
     def select(self, item: Item | None) -> None:
         if item is not self.current:

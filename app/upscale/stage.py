@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from app.empty import EmptyState
 from app.settings import Settings
 from app.upscale.filmstrip import Filmstrip
-from app.upscale.items import Item, Result
+from app.upscale.items import SAMPLE, Item, Result
 from app.upscale.session import Session
 from app.viewer.controls import ModeControls, ZoomControls
 from app.viewer.layer import Layer
@@ -100,6 +100,8 @@ class Stage(QWidget):
             left = Pane("Original", original)
         same_picture, self._shown = self._shown is session.current, session.current
         self.viewer.show_panes([left, _pane(result, original)], size, keep_view=same_picture)
+        if not same_picture and result.item.path == SAMPLE:
+            self.viewer.zoom_to(max(1.0, self.viewer.camera.zoom))  # where the difference shows
 
     def _lanczos_layer(self, size: tuple[int, int]) -> Layer:
         from app.viewer.pyramid import Lanczos

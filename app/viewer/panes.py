@@ -13,6 +13,7 @@ from app.viewer.tiles import TilePainter, onto, snapped
 CHIP_INSET = 12
 CHIP_PADDING = 10
 CHIP_COLOUR = QColor(18, 18, 22, 190)
+FRONTIER_COLOUR = QColor(255, 255, 255, 130)
 HANDLE_RADIUS = 15
 
 
@@ -46,7 +47,18 @@ def paint_pane(
             squares = _chequerboard(colour("canvas").rgb(), colour("chequer").rgb())
             painter.fillRect(view, squares)
         tiles.paint(painter, layer, placement, region.boundingRect(), crisp=layer is pane.layer)
+    if pane.layer and pane.layer.finished is not None:
+        _paint_frontier(painter, finished, view)
     painter.setClipping(False)
+
+
+def _paint_frontier(painter: QPainter, finished: QRegion, view: QRect) -> None:
+    """A fine line between the real tiles and the plain enlargement."""
+    grown = QRegion()
+    for step in (QPoint(1, 0), QPoint(-1, 0), QPoint(0, 1), QPoint(0, -1)):
+        grown += finished.translated(step)
+    painter.setClipRegion(grown - finished)
+    painter.fillRect(view, FRONTIER_COLOUR)
 
 
 @cache

@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -104,7 +104,7 @@ def drop():
             data = QMimeData()
             data.setUrls([QUrl.fromLocalFile(str(path)) for path in things])
         how = (Qt.CopyAction | Qt.MoveAction, data, Qt.LeftButton, Qt.NoModifier)
-        enter = QDragEnterEvent(QPoint(300, 300), *how)
+        enter = QDragEnterEvent(QPointF(300, 300), *how)
         QApplication.sendEvent(window, enter)
         if enter.isAccepted():
             QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), *how))

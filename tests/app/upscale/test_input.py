@@ -1,0 +1,126 @@
+import http.server
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from app.upscale.items import SAMPLE
+from lbnet.inference.upscaler import Upscaler
+
+
+def test_a_drop_gives_the_same_pixels_as_the_library(page, window, upscale, picture_file):
+    path = picture_file()
+    result = upscale(path)
+    expected = Upscaler.load("tiny", 2).upscale(np.asarray(Image.open(path)))
+    assert np.array_equal(result.layer.picture.pixels, expected)
+    assert [pane.title for pane in page.viewer.panes] == ["Original", "tiny"]
+    assert "80 × 60" in page.sizes.summary.text()
+    assert "Running on" in window.device.text()
+
+
+def test_a_folder_is_queued_and_a_broken_file_does_not_stop_it(
+    page, upscale, picture_file, tmp_path, until
+):
+    picture_file("in/b.png"), picture_file("in/deep/c.jpg")
+    (tmp_path / "in/a.png").write_bytes(b"not a picture")
+    (tmp_path / "in/notes.txt").write_text("passed over")
+    upscale(tmp_path / "in")
+    session = page.session
+    assert [item.name for item in session.items] == ["a.png", "b.png", "c.jpg"]
+    assert [item.result(session.recipe).finished for item in session.items] == [False, True, True]
+    assert page.stage.trouble.isVisible() and "a.png" in page.stage.trouble.text.text()
+
+    picture_file("in/a.png")
+    page.footer.buttons["retry"].click()
+    until(lambda: session.result.finished and all(item.thumbnail for item in session.items))
+    assert page.viewer.isVisible()
+
+
+def test_an_empty_folder_is_explained(page, window, drop, tmp_path, message):
+    drop(window, tmp_path)
+    assert "no pictures" in message()
+
+
+def test_the_same_file_is_queued_once(page, window, upscale, picture_file):
+    first = picture_file()
+    upscale(first)
+    upscale(first, picture_file("second.png"))
+    assert [item.name for item in page.session.items] == ["photo.png", "second.png"]
+
+
+@pytest.fixture
+def web():
+    """A server on the loopback interface that counts what it is asked."""
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield QUrl(f"http://127.0.0.1:{server.server_port}/cat.png"), asked
+        server.shutdown()
+
+
+@pytest.mark.parametrize("kind", ["image/png", 'application/octet-stream;name="cat.png"', "image"])
+def test_a_browser_drag_uses_the_pixels_and_not_the_link(upscale, picture_file, web, kind):
+    path, (link, asked), data = picture_file(), web, QMimeData()
+    data.setUrls([link])
+    data.setImageData(QImage(str(path))) if kind == "image" else data.setData(
+        kind, path.read_bytes()
+    )
+    assert upscale(data).layer.picture.size == (80, 60)
+    assert asked == []
+
+
+def test_a_bare_link_is_not_fetched(page, window, drop, web, message):
+    data = QMimeData()
+    data.setUrls([web[0]])
+    drop(window, data)
+    assert "Copy image" in message()
+    assert page.session.items == [] and web[1] == []
+
+
+def test_text_is_not_taken(window, drop):
+    data = QMimeData()
+    data.setText("hello")
+    assert not drop(window, data)
+
+
+def test_paste_keeps_transparency(page, window, picture_file, qtbot, until):
+    path = picture_file(channels=4)
+    QApplication.clipboard().setImage(QImage(str(path)))
+    qtbot.keyClick(window, Qt.Key_V, Qt.ControlModifier)
+    until(lambda: page.session.result and page.session.result.finished)
+    assert np.array_equal(page.session.original.picture.pixels, np.asarray(Image.open(path)))
+    QApplication.clipboard().clear()
+
+
+def test_a_dropped_checkpoint_becomes_the_model(page, window, drop, tiny_model, message):
+    drop(window, tiny_model(3))
+    assert "×3" in message()
+    assert page.session.recipe.model.scales == [3] and page.session.recipe.target.scale == 3
+
+
+def test_a_foreign_checkpoint_gets_one_sentence(page, window, drop, tmp_path, message):
+    (tmp_path / "weights.pt").write_bytes(b"junk")
+    drop(window, tmp_path / "weights.pt")
+    assert "weights.pt" in message() and page.models.model.name == "tiny"
+
+
+def test_the_sample_is_not_work_to_lose(page, until):
+    page.run("sample")
+    until(lambda: page.session.result and page.session.result.finished)
+    assert page.session.current.path == SAMPLE and page.work_at_stake() is None
+
+
+def test_a_name_with_markup_stays_text(page, picture_file):
+    page.take_pixels(picture_file().read_bytes(), "<b>bold</b>")
+    tip = page.stage.strip.queue.index(0).data(Qt.ToolTipRole)
+    assert "&lt;b&gt;bold" in tip and "<b>" not in tip

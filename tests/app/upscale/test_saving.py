@@ -1,0 +1,119 @@
+import numpy as np
+from PIL import Image
+from PySide6.QtWidgets import QApplication
+
+
+def test_save_writes_what_is_shown(page, upscale, picture_file, save, message, tmp_path):
+    result = upscale(picture_file())
+    assert "1 picture" in page.work_at_stake()
+    save(tmp_path / "größer [1]")
+    assert message() == "Saved größer [1].png."
+    saved = np.asarray(Image.open(tmp_path / "größer [1].png"))
+    assert np.array_equal(saved, result.layer.picture.pixels)
+    assert page.work_at_stake() is None and page.footer.buttons["reveal"].isEnabled()
+
+
+def test_a_loss_in_the_chosen_format_is_told(upscale, picture_file, save, message, tmp_path):
+    upscale(picture_file(channels=4))
+    save(tmp_path / "flat.jpg")
+    assert "flattened on white" in message()
+    assert Image.open(tmp_path / "flat.jpg").format == "JPEG"
+
+
+def test_the_metadata_switch(page, upscale, save, message, tmp_path):
+    exif = Image.Exif()
+    exif[0x010F] = "Camera maker"
+    Image.new("RGB", (20, 20)).save(tmp_path / "in.jpg", exif=exif)
+    upscale(tmp_path / "in.jpg")
+    for keep in (True, False):
+        page.advanced.metadata.setChecked(keep)
+        save(tmp_path / f"{keep}.jpg")
+        message()
+        assert (0x010F in Image.open(tmp_path / f"{keep}.jpg").getexif()) == keep
+
+
+def test_an_original_is_never_replaced(upscale, picture_file, save, message):
+    path = picture_file()
+    before = path.read_bytes()
+    upscale(path)
+    save(path)
+    assert "never replaced" in message() and path.read_bytes() == before
+
+
+def test_a_suffix_added_after_the_dialog_replaces_nothing_unasked(
+    page, upscale, picture_file, save, questions, tmp_path
+):
+    (tmp_path / "out.png").write_text("mine")
+    upscale(picture_file())
+    save(tmp_path / "out")
+    assert "out.png" in questions[0] and not page.session.to_save
+
+
+def test_after_a_failure_the_result_can_be_saved_elsewhere(
+    page, upscale, picture_file, save, message, tmp_path
+):
+    path = picture_file()
+    upscale(path)
+    save(path / "under a file.png")
+    assert "Cannot save" in message() and page.work_at_stake()
+    save(tmp_path / "fine.png")
+    assert message() == "Saved fine.png."
+
+
+def test_an_early_save_waits_and_keeps_its_settings(
+    page, window, drop, gate, picture_file, save, message, tmp_path, until
+):
+    drop(window, picture_file())
+    until(lambda: page.session.runner.result)
+    save(tmp_path / "later.png")
+    page.sizes.scale.buttons[4].click()
+    gate.open()
+    assert message() == "Saved later.png."
+    assert Image.open(tmp_path / "later.png").size == (80, 60)
+
+
+def test_a_bad_destination_is_reported_before_the_work(
+    page, window, drop, gate, picture_file, save, message, until
+):
+    path = picture_file()
+    drop(window, path)
+    until(lambda: page.session.runner.result)
+    save(path / "under a file.png")
+    assert "Cannot save" in message() and not page.session.result.finished
+
+
+def test_save_all_mirrors_folders_and_asks_before_replacing(
+    upscale, picture_file, save, message, questions, tmp_path
+):
+    for name in ("in/a.png", "in/a.jpg", "in/deep/b.png", "in/c.png"):
+        picture_file(name)
+    (tmp_path / "in/d.png").write_bytes(b"")
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "c_x2.png").write_text("mine")
+    upscale(tmp_path / "in")
+    questions.answer = 1  # Skip
+    save(out, "save_all")
+    report = message()
+    assert "Saved 3 pictures." in report and "d.png" in report
+    names = sorted(path.relative_to(out).as_posix() for path in out.rglob("*.png"))
+    assert names == ["a_jpg_x2.png", "a_png_x2.png", "c_x2.png", "deep/b_x2.png"]
+    assert (out / "c_x2.png").read_text() == "mine"
+    questions.answer = 0  # Replace
+    save(out, "save_all")
+    assert "Saved 4 pictures." in message() and Image.open(out / "c_x2.png").size == (80, 60)
+
+
+def test_copy(page, upscale, picture_file, message):
+    pixels = upscale(picture_file(channels=4)).layer.picture.pixels
+    page.run("copy")
+    assert "Copied" in message()
+    assert QApplication.clipboard().image().pixelColor(7, 5).getRgb() == tuple(pixels[5, 7])
+    QApplication.clipboard().clear()
+
+
+def test_closing_asks_about_unsaved_work(window, upscale, picture_file, questions):
+    upscale(picture_file())
+    assert not window.close() and "not saved" in questions[0]
+    questions.answer = 0
+    assert window.close()
