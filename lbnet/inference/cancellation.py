@@ -5,10 +5,9 @@ from threading import Event
 
 from lbnet.errors import Cancelled
 
-current_stop: ContextVar[Event | None] = ContextVar("current_stop", default=None)
+stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", default=())
 
 
 def stop_if_cancelled(*_hook_arguments: object) -> None:
-    stop = current_stop.get()
-    if stop is not None and stop.is_set():
+    if any(signal.is_set() for signal in stop_signals.get()):
         raise Cancelled

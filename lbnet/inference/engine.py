@@ -29,12 +29,12 @@ def _version(path: Path) -> FileVersion:
     return path, status.st_mtime_ns, status.st_ino
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _checkpoint(version: FileVersion) -> Checkpoint:
     return load_checkpoint(version[0])
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _runtime(version: FileVersion, device: Device, precision: torch.dtype) -> TorchRuntime:
     return TorchRuntime(_checkpoint(version), device, precision)
 

@@ -14,7 +14,7 @@ import torch
 
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.images.picture import Picture
-from lbnet.inference.cancellation import current_stop, stop_if_cancelled
+from lbnet.inference.cancellation import stop_if_cancelled, stop_signals
 from lbnet.inference.devices import CORES, Device, find_device
 from lbnet.inference.engine import Engine
 from lbnet.inference.options import EngineOptions
@@ -25,6 +25,8 @@ GPU_BATCH = 8
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64
+PIXELS_PER_THREAD = 64 * 64
+"""With less work than this each, threads mostly wait for one another."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,10 @@ class Job:
         self._picture = picture
         self._device = find_device(options.device)
         self._notices: deque[str] = deque()
-        self._stop = threading.Event()
+        self._signals: tuple[threading.Event, ...] = ()
         self._focus: Box | None = None
         self._sorted_for: Box | None = None
-        self._cancelled = False
+        self._cancelled = threading.Event()
         exact = source.dtype != np.uint8
         engines = [Engine(path, options, exact, self._notices.append) for path in networks]
         self._renderer = Renderer(source, size, engines, options.ensemble)
@@ -76,7 +78,8 @@ class Job:
         self._running: dict[Future[list[Box]], list[Tile]] = {}
         self._unreported: deque[Box] = deque()
         # Set by the picture alone, since the thread count can change the last bit of a sum.
-        self._threads = max(CORES // len(tiles), 1) if self._device.is_cpu else 1
+        useful = min(CORES // len(tiles), picture.width * picture.height // PIXELS_PER_THREAD)
+        self._threads = max(useful, 1) if self._device.is_cpu else 1
 
     def focus(self, box: Box) -> None:
         """Compute this part of the output first. Safe from any thread."""
@@ -84,23 +87,27 @@ class Job:
 
     def cancel(self) -> None:
         """Make `run` raise Cancelled within moments. Safe from any thread."""
-        self._cancelled = True
-        self._stop.set()
+        self._cancelled.set()
 
     def result(self) -> Picture:
         if self._done < self._total:
             raise LBNetError("The picture is not finished.")
         return self._picture.with_pixels(self.pixels)
 
-    def run(self) -> Generator[TileDone | Notice, None, None]:
-        """Compute the tiles that are left. Closing the generator pauses; call again to go on."""
-        self._stop = threading.Event()
+    def run(self, stop: threading.Event | None = None) -> Generator[TileDone | Notice, None, None]:
+        """Compute the tiles that are left.
+
+        Closing the generator pauses the job, and so does setting `stop`, which raises Cancelled
+        within moments. Another call goes on from there.
+        """
+        ended = threading.Event()
+        self._signals = (self._cancelled, ended, *([stop] if stop else []))
         try:
             if self._focus and self._device.is_cpu and self._done == 0 and self._total > 1:
                 glimpse = self._submit([self._glimpse(self._focus)], CORES)
                 yield TileDone(glimpse.result()[0], self._done, self._total)
             while self._waiting or self._running or self._unreported:
-                if self._cancelled:
+                if any(signal.is_set() for signal in self._signals):
                     raise Cancelled
                 if self._notices:
                     yield Notice(self._notices.popleft())
@@ -110,7 +117,7 @@ class Job:
                 else:
                     self._advance()
         finally:
-            self._stop.set()
+            ended.set()
             wait([future for future in self._running if not future.cancel()])
             self._waiting.extendleft(self._running.values())
             self._running.clear()
@@ -132,7 +139,7 @@ class Job:
         return _pool(self._device).submit(self._render, tiles, threads)
 
     def _render(self, tiles: list[Tile], threads: int) -> list[Box]:
-        current_stop.set(self._stop)
+        stop_signals.set(self._signals)
         stop_if_cancelled()
         if torch.get_num_threads() != threads:
             torch.set_num_threads(threads)

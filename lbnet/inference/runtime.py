@@ -9,6 +9,7 @@ from torch import Tensor
 from lbnet.checkpoints.checkpoint import Checkpoint
 from lbnet.images.picture import Pixels
 from lbnet.inference.devices import Device
+from lbnet.inference.overshoot import limit_overshoot
 from lbnet.inference.speedups import prepare_for_inference
 from lbnet.network.config import Attention
 
@@ -40,8 +41,12 @@ class TorchRuntime:
         return large.numpy()
 
     def _enlarge(self, source: Tensor, attention: Attention) -> tuple[Tensor, Tensor]:
-        large = self.network(source.float().permute(0, 3, 1, 2), attention).permute(0, 2, 3, 1)
+        levels = source.float().permute(0, 3, 1, 2)
+        large = self.network(levels, attention)
         total = large.sum()
+        if attention != "published":  # that one is for reproducing the authors' results
+            large = limit_overshoot(large, levels)
+        large = large.permute(0, 2, 3, 1)
         if source.dtype == torch.uint8:
             large = large.add_(0.5).clamp_(0, 255)
         return large.to(source.dtype, memory_format=torch.contiguous_format).contiguous(), total
