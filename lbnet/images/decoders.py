@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyvips
 
 from lbnet.errors import LBNetError
 from lbnet.images import profiles, vips
 from lbnet.images.formats import READABLE_LABELS
+from lbnet.images.limits import check_input_size
 from lbnet.images.picture import EXIF_PREFIX, IPTC_RESOURCE, Metadata
 from lbnet.images.source import Header, Opened, Source
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 
 def identify(source: Source) -> tuple[str, Callable[[Source], Opened]]:
@@ -88,16 +91,18 @@ def _iptc(source: Source) -> bytes | None:
 def _png(source: Source) -> Opened:
     from lbnet.images import png_chunks
 
+    image = _load("pngload", source, unlimited=True)
+    check_input_size(source.name, (image.width, image.height))  # before walking a huge file
     chunks = png_chunks.read(source.rewound())
     if chunks.frames > 1:
         raise source.refuse_frames(f"an animation of {chunks.frames} frames")
-    image = vips.with_fields(_load("pngload", source, unlimited=True), {"exif-data": chunks.exif})
+    image = vips.with_fields(image, {"exif-data": chunks.exif})
     found = _metadata(image)
     has_profile = profiles.fitting(found.icc, image.bands) and b"cICP" not in chunks.colour
     metadata = replace(
         found,
         icc=found.icc if has_profile else chunks.profile(grey=image.bands < 3),
-        dpi=chunks.dpi,
+        dpi=chunks.dpi or found.dpi,
         xmp=chunks.xmp,
         png_text=tuple(chunks.text),
         png_colour=() if has_profile else tuple(chunks.colour.items()),
@@ -123,13 +128,15 @@ def _tiff(source: Source) -> Opened:
         raise LBNetError(f"{source.name} is a camera's raw file. Export it as TIFF or JPEG first.")
     if layout.pages > 1:
         raise source.refuse_frames(f"a TIFF of {layout.pages} pages")
+    if layout.needs_pillow:
+        return _rare_tiff(source, layout.exif)
     image = _load("tiffload", source, unlimited=True)
     metadata = replace(_metadata(image), exif=layout.exif, dpi=layout.dpi, iptc=layout.iptc)
     if image.interpretation in ("lab", "labs", "labq", "xyz"):
         image, metadata = image.colourspace("rgb16"), replace(metadata, icc=None)
     elif image.format in ("float", "double"):
         image = _float_to_16_bits(image, is_linear=metadata.icc is None)
-        metadata = _noted(metadata, "Floating-point values from 0 to 1 were kept, in 16 bits.")
+        metadata = metadata.noting("Floating-point values from 0 to 1 were kept, in 16 bits.")
     elif image.format not in ("uchar", "ushort"):
         raise LBNetError(
             f"{source.name} holds signed or 32-bit whole numbers. Save it with 8 or 16 bits first."
@@ -137,8 +144,19 @@ def _tiff(source: Source) -> Opened:
     most = {"cmyk": 5, "b-w": 2, "grey16": 2}.get(image.interpretation, 4)
     if image.bands > most:
         image = image[:most]
-        metadata = _noted(metadata, "Channels beyond colour and alpha were left out.")
+        metadata = metadata.noting("Channels beyond colour and alpha were left out.")
     return _opened(image, metadata)
+
+
+def _rare_tiff(source: Source, exif: bytes | None) -> Opened:
+    from PIL.ExifTags import Base
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    image = TiffImageFile(source.rewound())
+    if max(image.tag_v2.get(Base.BitsPerSample, [1])) > 8:  # Pillow would cut them to 8
+        raise LBNetError(f"{source.name} is a rare kind of TIFF. Save it as RGB, with LZW or ZIP.")
+    opened = _by_pillow(image)
+    return replace(opened, metadata=replace(opened.metadata, exif=exif))
 
 
 def _float_to_16_bits(image: pyvips.Image, is_linear: bool) -> pyvips.Image:
@@ -147,17 +165,15 @@ def _float_to_16_bits(image: pyvips.Image, is_linear: bool) -> pyvips.Image:
     return (image * 65535 + 0.5).cast("ushort")
 
 
-def _noted(metadata: Metadata, notice: str) -> Metadata:
-    return replace(metadata, notices=(*metadata.notices, notice))
-
-
 def _bmp(source: Source) -> Opened:
-    from PIL import BmpImagePlugin
+    from PIL.BmpImagePlugin import BmpImageFile
 
+    return _by_pillow(BmpImageFile(source.rewound()))  # Image.open would add its own pixel limit
+
+
+def _by_pillow(image: "Image.Image") -> Opened:
     from lbnet.images import pillow
 
-    # Image.open would add Pillow's own pixel limit.
-    image = BmpImagePlugin.BmpImageFile(source.rewound())
     return Opened(
         Header(*image.size, channels=len(pillow.plain_mode(image)), bits=8),
         pillow.metadata_of(image),
@@ -170,33 +186,10 @@ def _sequence(source: Source) -> Opened:
 
 
 def _heif(source: Source) -> Opened:
-    """HEIC and AVIF. Their container turns the picture, so EXIF's orientation is not applied."""
-    import pi_heif
+    from lbnet.images import heif
 
-    file = pi_heif.open_heif(source.rewound(), convert_hdr_to_8bit=False)
-    main, depth = file[file.primary_index], file.info["bit_depth"]
     image = _load("heifload", source, unlimited=True)
-    colours = 1 if main.mode[0] in "LI" else 3
-    header = Header(main.size[0], main.size[1], colours + main.has_alpha, 16 if depth > 8 else 8)
-    icc = profiles.fitting(main.info.get("icc_profile"), colours)
-    if not icc and (codes := main.info.get("nclx_profile")):
-        primaries, transfer = codes["color_primaries"], codes["transfer_characteristics"]
-        icc = profiles.from_cicp(primaries, transfer, grey=colours == 1)
-    metadata = replace(_metadata(_with_dpi_from_exif(image)), icc=icc)
-    if len(file) > 1:
-        metadata = _noted(metadata, f"Only the main one of its {len(file)} pictures was used.")
-
-    def decode() -> pyvips.Image:
-        # libvips's wheel has no HEVC decoder, and pi-heif's has none for AV1.
-        if image.get("heif-compression") == "av1":
-            pixels = image if colours == 3 else image[2:]
-        else:
-            pixels = vips.from_pixels(np.atleast_3d(np.asarray(main))[:, : header.width])
-        if depth > 8:  # both leave the low bits empty, so that white would not be 65535
-            pixels = vips.labelled(pixels | (pixels >> depth))
-        return vips.unpremultiplied(pixels, pixels.format) if main.premultiplied_alpha else pixels
-
-    return Opened(header, metadata, decode)
+    return heif.opened(source, image, _metadata(_with_dpi_from_exif(image)))
 
 
 _DECODERS: list[tuple[bytes, str, Callable[[Source], Opened]]] = [

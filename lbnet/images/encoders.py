@@ -24,6 +24,9 @@ _JPEG_BLOCKS = {
     "xmp-data": ("XMP", 60_000),
     "iptc-data": ("IPTC", 65_000),
 }
+# WebP allows 512 KB for the headers of all its blocks. Past this size, a detailed picture fits
+# only if quality does not vary from block to block, which the preset for icons switches off.
+_WEBP_SEGMENTED_PIXELS = 64_000_000
 _CLASSIC_TIFF_BYTES = 3_900_000_000  # offsets have 32 bits
 
 
@@ -85,10 +88,13 @@ def _without_thumbnail(encoding: Encoding) -> bytes:
 
 def _webp(encoding: Encoding) -> list[str]:
     image, keep = encoding.tagged(encoding.blocks(dpi_in_exif=True))
+    settings: dict[str, object]
     if encoding.quality == LOSSLESS_WEBP_QUALITY:
         settings = {"lossless": True, "exact": True, "effort": 0, "Q": 1}
     else:
-        settings = {"effort": 2, "Q": encoding.quality or 0}
+        settings = {"effort": 2, "Q": encoding.quality}
+        if image.width * image.height > _WEBP_SEGMENTED_PIXELS:
+            settings["preset"] = "icon"
     encoding.save(image.webpsave_target, encoding.file, keep=keep, **settings)
     return []
 

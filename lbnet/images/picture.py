@@ -34,6 +34,9 @@ class Metadata:
     png_colour: PngChunks = field(default=(), repr=False)  # gamma and primaries
     notices: tuple[str, ...] = ()  # what reading left out, to tell the user
 
+    def noting(self, notice: str) -> "Metadata":
+        return replace(self, notices=(*self.notices, notice))
+
     def stripped(self) -> "Metadata":
         """Only what is needed to show the right colours."""
         return Metadata(icc=self.icc, png_colour=self.png_colour, notices=self.notices)

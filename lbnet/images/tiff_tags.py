@@ -20,6 +20,8 @@ _DESCRIPTIVE = (
 )
 _PREVIEW_OR_MASK = 0b101  # bits of NewSubfileType
 _CANON_RAW_MARK = b"CR\2\0"
+_JPEG, _LZMA, _ZSTANDARD = 7, 34925, 50000
+_YCBCR, _LAB = 6, 8
 _UNITS_PER_INCH = {2: 1.0, 3: 2.54}
 
 
@@ -27,6 +29,7 @@ _UNITS_PER_INCH = {2: 1.0, 3: 2.54}
 class Layout:
     pages: int
     is_raw: bool
+    needs_pillow: bool
     dpi: tuple[float, float] | None
     exif: bytes | None
     iptc: bytes | None
@@ -40,7 +43,14 @@ def read(file: BinaryIO) -> Layout:
     # Raw files are TIFFs whose first page is a preview, or undeveloped sensor data.
     is_raw = _is_preview(first) or Base.DNGVersion in first or header[8:12] == _CANON_RAW_MARK
     first.tagtype[Base.IPTCNAA] = UNDEFINED  # Photoshop calls these bytes 32-bit numbers
-    return Layout(pages, is_raw, _dpi(first), _exif(file, first), first.get(Base.IPTCNAA))
+    return Layout(
+        pages,
+        is_raw,
+        _needs_pillow(first),
+        _dpi(first),
+        _exif(file, first),
+        first.get(Base.IPTCNAA),
+    )
 
 
 def copy_with_tags(plain: BinaryIO, target: BinaryIO, tags: exif.Tree, iptc: bytes | None) -> None:
@@ -76,6 +86,17 @@ def _directories(file: BinaryIO, header: bytes) -> Iterator[Directory]:
 
 def _is_preview(directory: Directory) -> bool:
     return bool(directory.get(Base.NewSubfileType, 0) & _PREVIEW_OR_MASK)
+
+
+def _needs_pillow(directory: Directory) -> bool:
+    """Whether libvips's wheel would fail on this page, or give it wrong colours."""
+    compression = directory.get(Base.Compression)
+    colours = directory.get(Base.PhotometricInterpretation)
+    return (
+        compression in (_LZMA, _ZSTANDARD)
+        or (colours == _YCBCR and compression != _JPEG)
+        or (colours == _LAB and max(directory[Base.BitsPerSample]) == 8)
+    )
 
 
 def _dpi(directory: Directory) -> tuple[float, float] | None:

@@ -59,7 +59,9 @@ def write_picture(
             notices += ENCODERS[chosen.name](Encoding(image, metadata, quality, path, file, stop))
         except pyvips.Error as error:
             cause = (error.detail or error.message).strip().splitlines()[0]
-            raise LBNetError(f"Cannot save {path} as {chosen.label}: {cause}.") from error
+            raise LBNetError(
+                f"Cannot save {path} as {chosen.label} ({cause}). Choose another format."
+            ) from error
     return [*metadata.notices, *notices]
 
 

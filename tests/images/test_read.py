@@ -114,6 +114,22 @@ def test_lab_tiff_becomes_rgb(tmp_path):
     assert error(read_picture(tmp_path / "a.tif").rgb8(), smooth()) < 1
 
 
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("YCbCr", "tiff_lzw"), ("YCbCr", "jpeg"), ("LAB", None), ("RGB", "zstd")],
+)
+def test_rarer_tiffs_have_their_colours(tmp_path, mode, compression):
+    sideways = Image.fromarray(np.rot90(smooth())).convert(mode)
+    sideways.save(tmp_path / "a.tif", compression=compression, tiffinfo={Base.Orientation: 6})
+    assert error(read_picture(tmp_path / "a.tif").pixels, smooth()) < 2
+    assert read_header(tmp_path / "a.tif").size == (48, 32)
+
+
+def test_a_damaged_name_in_an_avif_does_not_end_the_process(tmp_path):
+    data = save(smooth(), tmp_path / "a.avif", xmp=b"<a/>").read_bytes()
+    assert error(decode_picture(data.replace(b"rdf+xml", b"rdf+\xffml"), "a").pixels, smooth()) < 3
+
+
 def test_progressive_and_multi_picture_jpegs_give_the_main_picture(tmp_path):
     other = Image.fromarray(noise())
     for path in (
