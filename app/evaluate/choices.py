@@ -1,6 +1,6 @@
 """The sidebar's choices: which models, on which pictures, and how."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +30,7 @@ CHECKPOINT_FILTER = f"Checkpoints ({' '.join(f'*{s}' for s in CHECKPOINT_SUFFIXE
 _JPEG = [("Clean, as in the paper", 0), *((f"JPEG, quality {q}", q) for q in (95, 90, 75, 50))]
 _ATTENTION = [
     ("The model's own window", ""),
-    *((f"Window of {side} × {side}", side) for side in (8, 16, 32)),
+    *((f"Window of {side} × {side}", str(side)) for side in (8, 16, 32)),
     ("As published (slow)", "published"),
 ]
 
@@ -96,16 +96,20 @@ class Choices(QWidget):
         names, _ = QFileDialog.getOpenFileNames(self, "Add checkpoints", "", CHECKPOINT_FILTER)
         self._queue(_opened(map(Path, names)))
 
-    def take(self, paths: list[Path]) -> None:
+    def take(self, paths: list[Path], then: Callable[[], None] = lambda: None) -> None:
         """Checkpoints and runs join the models. Anything else is taken for pictures."""
-        self._queue(_sorted_out(paths))
+        self._queue(_sorted_out(paths), then)
 
     def refresh_models(self) -> None:
         """Follow the catalogue, which the other pages add to."""
         self._worker.enqueue(Task(ready_models, on_done=self._list_catalogue))
 
-    def _queue(self, found: Iterator[Path | ModelEntry | LBNetError]) -> None:
-        self._worker.enqueue(Task(lambda: found, self._add, on_error=self.failed.emit))
+    def _queue(
+        self,
+        found: Iterator[Path | ModelEntry | LBNetError],
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._worker.enqueue(Task(lambda: found, self._add, lambda _: then(), self.failed.emit))
 
     def _add(self, found: Path | ModelEntry | LBNetError, ticked: bool = True) -> None:
         if isinstance(found, LBNetError):
@@ -145,9 +149,17 @@ class Choices(QWidget):
             match saved:  # the files are opened only when they are scored
                 case [str(path), str(title), str(detail)]:
                     self._add_model(path, title, detail, path, path in self._ticked_before)
-        for key, control in (("evaluate.scale", self.scale), ("evaluate.jpeg", self.jpeg)):
-            control.set_value(get(key, 0))
-            control.chosen.connect(partial(self._settings.set, key))
+        pickers: dict[str, Segments | Choice] = {
+            "scale": self.scale,
+            "jpeg": self.jpeg,
+            "attention": self.attention,
+        }
+        for key, control in pickers.items():
+            control.set_value(get(f"evaluate.{key}", control.value()))
+            control.chosen.connect(partial(self._settings.set, f"evaluate.{key}"))
+        for key, box in (("evaluate.ensemble", self.ensemble), ("evaluate.fp32", self.exact)):
+            box.setChecked(get(key, False))
+            box.toggled.connect(partial(self._settings.set, key))
         self.folders.changed.connect(self._remember)
         self.models.changed.connect(self._remember)
 

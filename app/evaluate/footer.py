@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from app.actions import Command
 from app.notes import NotesButton
 from app.text import counted, duration, time_left
-from app.widgets import STRETCH, ElidedLabel, button, column, frame, label, row
+from app.widgets import STRETCH, ElidedLabel, button, column, frame, label, progress_bar, row
 from lbnet.evaluation.events import Progress
 
 STEPS = 1000
@@ -23,8 +23,7 @@ class Footer(QWidget):
         self._started: float | None = None
         self.headline, self.timing = label(kind="heading"), label(kind="muted")
         self.detail = ElidedLabel(kind="hint")
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.bar = progress_bar("Progress")
         self.cancel_button = button("Cancel", cancel, kind="link")
         self.failures = NotesButton(lambda count: f"{counted(count, 'picture')} left out")
         self.csv_button = button("Export CSV…", partial(export, ".csv"))
@@ -56,7 +55,7 @@ class Footer(QWidget):
         self._started = self._started or time.monotonic()
         self.headline.setText("Scoring")
         self.detail.setText(progress.label)
-        self.bar.setMaximum(STEPS)
+        self.bar.setMaximum(STEPS if progress.fraction else 0)
         self.bar.setValue(round(STEPS * progress.fraction))
         spent = time.monotonic() - self._started
         if progress.fraction and spent > 1:

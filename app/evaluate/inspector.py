@@ -1,5 +1,6 @@
 """The truth, a result and their error map in linked views."""
 
+import threading
 from collections import OrderedDict
 from collections.abc import Generator
 from functools import partial
@@ -13,7 +14,7 @@ from app.viewer.panes import Pane
 from app.viewer.viewer import Mode, Viewer
 from app.widgets import ElidedLabel, column, frame, label, row
 from app.workers import Worker
-from lbnet.evaluation.events import Event, Progress, Scored, Stopper
+from lbnet.evaluation.events import Event, Progress, Scored
 from lbnet.evaluation.report import ERROR_COLOURS, LARGEST_ERROR, Trial
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Inspector(QWidget):
         self._kept: OrderedDict[tuple[str, str], Scored] = OrderedDict()
         self._kept_bytes = 0
         self._panes: list[Pane] = []
-        self._worker, self._stopper = Worker(self), Stopper()
+        self._worker, self._stop = Worker(self), threading.Event()
         self._legend = _legend()
         bar = row(
             ModeControls(self.viewer),
@@ -67,10 +68,10 @@ class Inspector(QWidget):
     def inspect(self, trial: Trial, picture: str) -> None:
         assert self._evaluation is not None
         self.stop()
-        self._stopper = Stopper()
+        self._stop = threading.Event()
         kept = self._kept.get((trial.heading, picture))
         self._worker.start(
-            partial(_make_panes, self._evaluation, trial, picture, kept, self._stopper),
+            partial(_make_panes, self._evaluation, trial, picture, kept, self._stop),
             on_event=partial(self._show_progress, picture),
             on_done=partial(self._show, trial, picture),
             on_error=self.failed.emit,
@@ -78,7 +79,7 @@ class Inspector(QWidget):
 
     def stop(self) -> None:
         self._worker.cancel()
-        self._stopper.stop()
+        self._stop.set()
 
     def _show_progress(self, picture: str, event: Event) -> None:
         if isinstance(event, Progress):
@@ -102,7 +103,7 @@ class Inspector(QWidget):
 
 
 def _make_panes(
-    evaluation: "Evaluation", trial: Trial, picture: str, kept: Scored | None, stopper: Stopper
+    evaluation: "Evaluation", trial: Trial, picture: str, kept: Scored | None, stop: threading.Event
 ) -> Generator[Event, None, list[Pane]]:
     from app.viewer.pyramid import Pyramid
     from lbnet.evaluation.error_map import error_map
@@ -111,7 +112,7 @@ def _make_panes(
     if kept:
         truth, result = kept.truth, kept.results[trial]
     else:
-        truth, result = yield from evaluation.redo(trial, picture, stopper)
+        truth, result = yield from evaluation.redo(trial, picture, stop)
     views = ("Truth", truth), (trial.method.title, result), ("Error", error_map(result, truth))
     return [Pane(title, Pyramid(Picture(pixels))) for title, pixels in views]
 

@@ -1,5 +1,6 @@
 """The Evaluate page: the same scoring as `lbnet eval`, with the pictures to look at."""
 
+import threading
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from app.page import Page
 from app.settings import Settings
 from app.widgets import button, column, frame, label, row, sidebar
 from app.workers import Task, Worker
-from lbnet.evaluation.events import Event, Progress, Remark, Scored, Stopper, record
+from lbnet.evaluation.events import Event, Progress, Remark, Scored, record
 from lbnet.evaluation.export import save_report
 from lbnet.evaluation.options import EvaluationOptions
 from lbnet.evaluation.report import Report, Trial
@@ -31,6 +32,13 @@ if TYPE_CHECKING:
 
 WORTH_ASKING_SECONDS = 60
 """Scores that took longer than this are not lost without a question."""
+_METHOD = "Each picture is shrunk, enlarged again by every model, and compared with the original."
+_INVITATION = (
+    "See which model is best",
+    f"Drop folders of sharp pictures here, and any checkpoints to compare.\n{_METHOD}",
+)
+_READY = ("Ready to evaluate", f"Tick the models to compare, then press Evaluate.\n{_METHOD}")
+_WAITING = ("Scoring the first picture…", f"The scores show here as they come.\n{_METHOD}")
 
 
 class EvaluatePage(Page):
@@ -39,7 +47,7 @@ class EvaluatePage(Page):
         self.report = Report()
         self.running = False
         self._exported = False
-        self._worker, self._exporter, self._stopper = Worker(self), Worker(self), Stopper()
+        self._worker, self._exporter, self._stop = Worker(self), Worker(self), threading.Event()
         self.inspector, self.table, self.protocol = (
             Inspector(),
             ScoreTable(),
@@ -48,7 +56,8 @@ class EvaluatePage(Page):
         self.choices = Choices(settings)
         self.footer = Footer(self.start, self.cancel, self.export)
         self._stack = QStackedWidget()
-        self._stack.addWidget(self._invitation())
+        self.invitation = self._invitation()
+        self._stack.addWidget(self.invitation)
         self._stack.addWidget(self._results())
         self.setLayout(
             row(self._stack, sidebar(self.choices, footer=column(self.footer)), spacing=0)
@@ -61,18 +70,20 @@ class EvaluatePage(Page):
         self._refresh()
 
     def add_model(self, path: Path) -> None:
-        self.choices.take([path])
+        """Score a freshly trained model, at once if there are pictures to score it on."""
+        self.choices.scale.set_value(0)
+        self.choices.take([path], then=self._start_if_ready)
 
     def take_paths(self, paths: list[Path]) -> bool:
         self.choices.take(paths)
         return True
 
     def start(self) -> None:
-        self.running, self._stopper = True, Stopper()
+        self.running, self._stop = True, threading.Event()
         self.toast.hide()
         self.footer.show_start()
         self._worker.start(
-            partial(_evaluate, self.choices.options(), self._stopper),
+            partial(_evaluate, self.choices.options(), self._stop),
             on_event=self._take,
             on_done=lambda _: self._finish("Done"),
             on_error=self._fail,
@@ -81,17 +92,24 @@ class EvaluatePage(Page):
 
     def cancel(self) -> None:
         self._worker.cancel()
-        self._stopper.stop()
+        self._stop.set()
         self._finish("Cancelled")
 
     def export(self, suffix: str = ".csv") -> None:
         kind = f"{suffix[1:].upper()} (*{suffix})"
         name, _ = QFileDialog.getSaveFileName(self, "Export the scores", f"scores{suffix}", kind)
-        if name:
-            work = partial(save_report, self.report, Path(name))
-            self._exporter.enqueue(
-                Task(work, None, lambda _: self._saved(Path(name)), self.show_error)
-            )
+        if not name:
+            return
+        path = Path(name if name.lower().endswith((".csv", ".json")) else name + suffix)
+        # The dialog has asked only about the name as it was typed.
+        if (
+            path != Path(name)
+            and path.exists()
+            and not dialogs.ask(self, f"Replace {path.name}?", "It already exists.", "Replace")
+        ):
+            return
+        work = partial(save_report, self.report, path)
+        self._exporter.enqueue(Task(work, None, lambda _: self._saved(path), self.show_error))
 
     def commands(self) -> dict[str, Command]:
         scored = bool(self.report.results)
@@ -114,19 +132,17 @@ class EvaluatePage(Page):
         return None
 
     def shutdown(self) -> None:
-        self._stopper.stop()
+        self._stop.set()
         self.inspector.stop()
         super().shutdown()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.choices.refresh_models()
 
-    def _invitation(self) -> QWidget:
+    def _invitation(self) -> EmptyState:
         return EmptyState(
             "chart-box-outline",
-            "See which model is best",
-            "Drop folders of sharp pictures here, and any checkpoints to compare.\n"
-            "Each picture is shrunk, enlarged again by every model, and scored against itself.",
+            *_INVITATION,
             button("Add a folder…", self.choices.choose_folder, "folder-outline"),
             button("Add checkpoints…", self.choices.choose_checkpoints, "cube-outline"),
             hint="Takes plain folders, the EDSR and DIV2K layouts, and paired HR and LR folders.",
@@ -140,6 +156,12 @@ class EvaluatePage(Page):
         splitter.setSizes([5600, 4400])
         return splitter
 
+    def _start_if_ready(self) -> None:
+        if not self.choices.ready:
+            self.notify("Now add a folder of pictures that the model was not trained on.")
+        elif self.work_at_stake() is None:
+            self.start()
+
     def _take(self, event: "Event | Evaluation") -> None:
         if isinstance(event, Progress):
             self.footer.show_progress(event)
@@ -152,7 +174,6 @@ class EvaluatePage(Page):
             self.table.clear()
             self.protocol.clear()
             self.inspector.begin(event)
-            self._stack.setCurrentIndex(1)
             self._refresh()
 
     def _record(self, event: Event) -> None:
@@ -177,10 +198,8 @@ class EvaluatePage(Page):
     def _finish(self, outcome: str) -> None:
         self.running = False
         self.footer.show_end(outcome)
-        if not self.report.results:
-            self._stack.setCurrentIndex(0)
-            if self.report.failures:
-                self.show_error(self.report.failures[0])
+        if self.report.failures and not self.report.results:
+            self.show_error(self.report.failures[0])
         self._refresh()
 
     def _saved(self, path: Path) -> None:
@@ -192,17 +211,20 @@ class EvaluatePage(Page):
         )
 
     def _refresh(self) -> None:
+        idle = _READY if self.choices.folders.ticked else _INVITATION
+        self.invitation.set_texts(*(_WAITING if self.running else idle))
+        self._stack.setCurrentIndex(bool(self.report.results))
         self.footer.refresh(self.commands())
         self.footer.failures.set_notes(self.report.failures)
         self.commands_changed.emit()
 
 
 def _evaluate(
-    options: EvaluationOptions, stopper: Stopper
+    options: EvaluationOptions, stop: threading.Event
 ) -> Generator["Event | Evaluation", None, None]:
     load_engine()
     from lbnet.evaluation.scoring import Evaluation
 
     evaluation = Evaluation(options)
     yield evaluation
-    yield from evaluation.run(stopper)
+    yield from evaluation.run(stop)

@@ -51,6 +51,9 @@ class ScoreTable(QTreeView):
         self.setUniformRowHeights(True)
         self.setAllColumnsShowFocus(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        font = self.font()
+        font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width, so that columns line up
+        self.setFont(font)
         self._set_up_columns()
         self.selectionModel().currentRowChanged.connect(self._announce)
 

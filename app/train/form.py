@@ -50,7 +50,7 @@ class Form(QWidget):
                 section("Scale", self.scale),
                 section("Inputs to learn from", self.degradation, self._input_hint),
                 section("Time budget", self.minutes),
-                spacing=18,
+                spacing=16,
             )
         )
         self._restore()
@@ -90,6 +90,8 @@ class Form(QWidget):
         self._follow()
         if folder := get("train.folder", ""):
             self.pictures.set_folder(Path(folder))
+        if (file := Path(self._start)).is_absolute():
+            self._worker.enqueue(Task(partial(open_checkpoint, file), on_done=self._list_file))
         self.start_from.chosen.connect(self._choose_start)
         for signal in (
             self.model.chosen,
@@ -105,8 +107,12 @@ class Form(QWidget):
         self._list_starts()
 
     def _take_file(self, entry: ModelEntry) -> None:
-        self._file, self._start = entry, entry.name
+        self._start = entry.name
         self.scale.set_value(entry.scales[0])
+        self._list_file(entry)
+
+    def _list_file(self, entry: ModelEntry) -> None:
+        self._file = entry
         self._list_starts()
 
     def _list_starts(self) -> None:

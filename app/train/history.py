@@ -9,7 +9,7 @@ from statistics import fmean
 
 from app.engine_loading import load_imaging
 from app.viewer.panes import Pane
-from lbnet.errors import LBNetError
+from lbnet.errors import Cancelled, LBNetError
 from lbnet.training import events
 from lbnet.training.config import TrainingConfig
 from lbnet.training.run_folder import RunFolder, list_runs
@@ -148,7 +148,8 @@ def _state(last: events.Event | None, running: bool) -> State:
     if running:
         under_way = isinstance(last, events.Started | events.Progress | events.Validation)
         return State.RUNNING if under_way else State.PREPARING
-    return State.FAILED if isinstance(last, events.Failed) else State.STOPPED
+    failed = isinstance(last, events.Failed) and last.text != str(Cancelled())
+    return State.FAILED if failed else State.STOPPED
 
 
 def _smoothed(reports: Sequence[events.Progress]) -> Curve:

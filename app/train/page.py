@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from app import dialogs
@@ -24,6 +24,8 @@ from lbnet.checkpoints.catalogue import CHECKPOINT_SUFFIXES
 from lbnet.training.run_folder import RunFolder
 
 RUN_LIST_WIDTH = 200
+NARROW_WIDTH = 1180
+"""Below this the list of runs folds into a drop-down."""
 
 
 class TrainPage(Page):
@@ -41,7 +43,8 @@ class TrainPage(Page):
         self.command_button = button("Copy the command", self.copy_start_command, "console-line")
         self.command_button.setToolTip("The same run, for a terminal or another machine")
         footer = column(self.command_button, self.start_button)
-        self.setLayout(row(self._stack, sidebar(self.form, footer=footer), spacing=0))
+        panel = sidebar(column(label("New run", "subtitle"), self.form, spacing=12), footer=footer)
+        self.setLayout(row(self._stack, panel, spacing=0))
         self.runs.chosen.connect(self.monitor.select)
         self.monitor.changed.connect(self._refresh)
         self.monitor.ended.connect(self._ended)
@@ -99,6 +102,12 @@ class TrainPage(Page):
         self.monitor.poll()
         self.form.refresh_models()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        narrow = self.width() < NARROW_WIDTH
+        self.runs.drop_down.setVisible(narrow)
+        for part in (self._run_panel, self.view.title):
+            part.setVisible(not narrow)
+
     def hideEvent(self, event: QHideEvent) -> None:
         self.monitor.watching = False
 
@@ -131,16 +140,17 @@ class TrainPage(Page):
             "flat",
         )
         self.run_command_button = button(
-            "Copy this run's command", on_run(self._copy_run_command), "console-line", "flat"
+            "Copy its command", on_run(self._copy_run_command), "console-line", "flat"
         )
         self.view = RunView(
+            self.runs.drop_down,
             row(self.stop_button, self.resume_button, self.evaluate_button, self.use_button),
             row(self.folder_button, self.run_command_button),
         )
         heading = row(label("Runs", "heading"), margins=(8, 0, 0, 0))
-        panel = frame(column(heading, self.runs, margins=(10, 16, 0, 10)))
-        panel.setFixedWidth(RUN_LIST_WIDTH)
-        return frame(row(panel, self.view, spacing=0))
+        self._run_panel = frame(column(heading, self.runs, margins=(10, 16, 0, 10)))
+        self._run_panel.setFixedWidth(RUN_LIST_WIDTH)
+        return frame(row(self._run_panel, self.view, spacing=0))
 
     def _new_run(self) -> tuple[RunFolder, list[str]]:
         config = self.form.config()

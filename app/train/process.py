@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lbnet.cli.parent import PARENT_VARIABLE
-from lbnet.errors import LBNetError
+from lbnet.errors import Cancelled, LBNetError
 from lbnet.training.run_folder import RunFolder
 
 SAVE_SECONDS = 20
@@ -35,7 +35,7 @@ class TrainingProcess:
 
     def __init__(self, run: RunFolder, arguments: Sequence[str]) -> None:
         self.run = run
-        self._stopping = False
+        self._stopping = self._killed = False
         # A file and not a pipe: the child must be able to write there after the window is gone.
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         try:
@@ -57,12 +57,18 @@ class TrainingProcess:
 
     def poll(self) -> bool:
         """Whether it still runs. A wish to stop is repeated here until it is heard."""
-        if self._stopping and self._child.poll() is None:
+        if self._stopping and self._child.poll() is None and not self._ask_to_save():
+            self._killed = True
+            self._child.kill()
+        return self._child.poll() is None
+
+    def _ask_to_save(self) -> bool:
+        """False if it is still starting, has already saved, or cannot write in its folder."""
+        with suppress(OSError):
             if self.run.config_file.exists() and self.run.is_running():
                 self.run.request_stop()
-            else:
-                self._child.kill()  # it is still starting, or has already saved
-        return self._child.poll() is None
+                return True
+        return False
 
     def finish(self) -> str | None:
         """Once it has ended: what went wrong, if anything did."""
@@ -70,11 +76,12 @@ class TrainingProcess:
             self._output.seek(0)
             lines = self._output.read().decode(errors="replace").splitlines()
         status = self._child.returncode
-        if self._stopping or status in (0, _STOPPED_AND_SAVED):
+        if self._killed or status in (0, _STOPPED_AND_SAVED):
             return None
         log.warning("The trainer ended with status %s:\n%s", status, "\n".join(lines[-60:]))
         if lines and lines[-1].startswith(_ERROR):
-            return lines[-1].removeprefix(_ERROR)
+            text = lines[-1].removeprefix(_ERROR)
+            return None if text == str(Cancelled()) else text  # stopped before the first step
         return (
             "The trainer ended unexpectedly, perhaps for lack of memory. "
             "Resume goes on from its last save, and the log file has the details."
@@ -86,9 +93,8 @@ class TrainingProcess:
 
         self.stop()
         deadline = time.monotonic() + SAVE_SECONDS
-        with suppress(OSError):
-            while self.poll() and time.monotonic() < deadline:
-                time.sleep(0.05)
+        while self.poll() and time.monotonic() < deadline:
+            time.sleep(0.05)
         if self._child.poll() is None:
             with suppress(psutil.Error):
                 for helper in psutil.Process(self.pid).children(recursive=True):

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from app.text import plain_tooltip
 from app.theme import icon
 from app.train.history import State
+from app.widgets import Choice
 from lbnet.training.run_folder import RunFolder
 
 _ICONS = {
@@ -30,17 +31,22 @@ class RunList(QListWidget):
         self.setIconSize(QSize(18, 18))
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.drop_down = Choice("Runs")
+        """The same list for a narrow window, to be placed by the page."""
+        self.drop_down.chosen.connect(self.chosen)
         self.currentRowChanged.connect(self._announce)
 
     def show_runs(self, states: dict[RunFolder, State], selected: RunFolder | None) -> None:
         with QSignalBlocker(self):
             if list(states.items()) != self._states:
                 self._states = list(states.items())
+                self.drop_down.set_options((run.path.name, run) for run in states)
                 self.clear()
                 for run, state in self._states:
                     self.addItem(_item(run, state))
             if selected in states:
                 self.setCurrentRow(list(states).index(selected))
+                self.drop_down.set_value(selected)
 
     def step(self, rows: int) -> None:
         self.setCurrentRow(min(max(self.currentRow() + rows, 0), self.count() - 1))

@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame, QLayout, QProgressBar, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from app.engine_loading import load_imaging
 from app.notes import NotesButton
 from app.text import counted, duration, plain_tooltip
 from app.train.history import Snapshot, State
 from app.viewer.viewer import Viewer
-from app.widgets import STRETCH, ElidedLabel, column, frame, label, row
+from app.widgets import STRETCH, ElidedLabel, column, frame, label, progress_bar, row
 from app.workers import Worker
 from lbnet.evaluation.report import gain_text
 
@@ -35,7 +35,7 @@ class Figure(QWidget):
 class RunView(QWidget):
     failed = Signal(str)
 
-    def __init__(self, buttons: QLayout, links: QLayout) -> None:
+    def __init__(self, picker: QWidget, buttons: QLayout, links: QLayout) -> None:
         super().__init__()
         self.snapshot: Snapshot | None = None
         self.plots: list[Plot] = []
@@ -44,12 +44,15 @@ class RunView(QWidget):
         self.viewer = Viewer("A validation crop: before, after and the truth")
         self.viewer.setToolTip("Part of a picture that is kept out of the training")
         self.notes = NotesButton(lambda count: f"{counted(count, 'note')} on the pictures")
+        self._no_preview = label("A before and after shows here once training starts.", "muted")
+        self._no_preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.viewer.setLayout(column(self._no_preview))
         self._gain = label(kind="hint")
         self._cards = [
-            _card("Training loss", label("Lower is better, by step", "hint")),
+            _card("Training loss", label("By step; lower is better", "hint")),
             _card("Validation PSNR", self._gain),
         ]
-        heading = row(column(self.title, self.summary, spacing=2), buttons)
+        heading = row(column(self.title, picker, self.summary, spacing=2), buttons)
         heading.setStretch(0, 1)
         layout = column(
             heading,
@@ -79,14 +82,18 @@ class RunView(QWidget):
         if snapshot.preview is not self.viewer.panes:
             same_run = before is not None and before.run == snapshot.run and bool(before.preview)
             self.viewer.show_panes(snapshot.preview, keep_view=same_run)
+        self._no_preview.setVisible(not snapshot.preview)
         self._show_figures(snapshot)
         self._show_curves()
 
     def _figures(self) -> QFrame:
-        self.state, self.step, self.speed = Figure("State"), Figure("Step"), Figure("Speed")
+        self.state, self.step, self.speed = (
+            Figure("State"),
+            Figure("Step"),
+            Figure("Patches a second"),
+        )
         self.time, self.best = Figure("Time left"), Figure("Best PSNR")
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Progress")
+        self.progress = progress_bar("Progress")
         figures = row(self.state, self.time, self.step, self.speed, self.best)
         return frame(column(figures, self.progress, margins=(14, 10, 14, 12)), "card")
 
@@ -94,14 +101,14 @@ class RunView(QWidget):
         progress, best, active = snapshot.progress, snapshot.best, snapshot.state.active
         self.state.set(snapshot.state.value)
         self.step.set(f"{progress.step:,}" if progress else None)
-        self.speed.set(f"{snapshot.speed:,.0f} patches/s" if snapshot.speed else None)
+        self.speed.set(f"{snapshot.speed:,.0f}" if snapshot.speed else None)
         finished = snapshot.state is State.FINISHED
         self.time.title.setText("Trained for" if finished else "Time left")
         seconds = (progress.seconds if finished else progress.seconds_left) if progress else 0
         self.time.set(duration(seconds) if seconds else None)
         self.best.set(f"{best.psnr:.2f} dB" if best else None)
         self._gain.setText(
-            f"{gain_text(best.psnr - best.bicubic_psnr)} dB on bicubic" if best else ""
+            f"{gain_text(best.psnr - best.bicubic_psnr)} dB vs bicubic" if best else ""
         )
         waiting = active and snapshot.state is not State.RUNNING
         self.progress.setRange(0, 0 if waiting else 1000)
@@ -112,9 +119,9 @@ class RunView(QWidget):
         from app.train.curves import Plot
 
         if self.plots:
-            plot = Plot("Validation PSNR by step", "success", dots=True)
+            plot = Plot("Validation PSNR by step", "success")
         else:
-            plot = Plot("Training loss by step", "accent_text")
+            plot = Plot("Training loss by step", "accent_text", noisy=True)
             QTimer.singleShot(20, self, self._add_plot)
         layout = self._cards[len(self.plots)].layout()
         assert layout is not None
@@ -125,9 +132,10 @@ class RunView(QWidget):
 
     def _show_curves(self) -> None:
         if self.snapshot and len(self.plots) == len(self._cards):
-            best = self.snapshot.best
-            self.plots[0].show_curve(self.snapshot.loss)
-            self.plots[1].show_curve(self.snapshot.psnr, best.bicubic_psnr if best else None)
+            best, progress = self.snapshot.best, self.snapshot.progress
+            step = progress.step if progress else 0
+            self.plots[0].show_curve(self.snapshot.loss, step)
+            self.plots[1].show_curve(self.snapshot.psnr, step, best.bicubic_psnr if best else None)
 
 
 def _load_plots() -> None:

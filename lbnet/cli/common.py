@@ -1,5 +1,6 @@
 """The options and the console that the commands share. Importing this loads nothing heavy."""
 
+import sys
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress, ProgressColumn
 
+_UNWRAPPED_WIDTH = 1000
 MODEL_HELP = "lbnet, lbnet-t, another name from `lbnet models`, or a checkpoint's path."
 
 ModelOption = Annotated[str, typer.Option("--model", "-m", metavar="M", help=MODEL_HELP)]
@@ -45,7 +47,9 @@ def console(*, stderr: bool = True) -> "Console":
     """A console that prints text as it is: brackets in a file's name are not markup."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    # Results that go to a file or a pipe keep each row on one line.
+    width = None if stderr or sys.stdout.isatty() else _UNWRAPPED_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def tell(text: str) -> None:

@@ -1,5 +1,7 @@
 """The `lbnet` command. Its modules import anything heavy inside their functions."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -42,6 +44,13 @@ def _options(
     """Upscale pictures with LBNet, and train and score the network."""
 
 
+def _spare_the_collector() -> None:
+    """Importing torch makes very many lasting objects, and searching them for garbage during the
+    import and again at exit takes as long as a small picture does."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. A user's error is one line, not a traceback."""
     if getattr(sys, "frozen", False):  # a trainer's data workers start this same program
@@ -49,6 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
 
         freeze_support()
     end_with_parent()
+    _spare_the_collector()
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows defaults to a code page that cannot hold every file's name.
         if isinstance(stream, io.TextIOWrapper):

@@ -1,6 +1,6 @@
-"""What a running evaluation reports, and how it is stopped."""
+"""What a running evaluation reports."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -41,24 +41,6 @@ class Scored:
 
 
 Event = Progress | Remark | Failed | Scored
-
-
-class Stopper:
-    """Lets another thread interrupt an evaluation in the middle of a picture."""
-
-    def __init__(self) -> None:
-        self._stopped = False
-        self._cancel: Callable[[], None] = lambda: None
-
-    def stop(self) -> None:
-        self._stopped = True
-        self._cancel()
-
-    def watch(self, cancel: Callable[[], None]) -> None:
-        """Name the way to cancel the work that starts now."""
-        self._cancel = cancel
-        if self._stopped:
-            cancel()
 
 
 def record(event: Event, report: Report) -> None:

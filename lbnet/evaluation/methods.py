@@ -1,16 +1,20 @@
 """The enlargers under test: networks through the same Upscaler that users get, and resampling."""
 
+import threading
 import time
+import weakref
 from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from lbnet.checkpoints.catalogue import BASELINES, ModelEntry, find_model
-from lbnet.checkpoints.checkpoint import load_checkpoint
+from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from lbnet.errors import LBNetError
-from lbnet.evaluation.events import Event, Progress, Remark, Stopper
+from lbnet.evaluation.events import Event, Progress, Remark
 from lbnet.evaluation.metrics import Rgb8
 from lbnet.evaluation.options import DEFAULT_SCALE, EvaluationOptions
 from lbnet.evaluation.report import COST_OUTPUT, Method
@@ -18,19 +22,19 @@ from lbnet.images.picture import Picture
 from lbnet.images.resample import Kernel, resize, to_samples
 from lbnet.inference.job import Notice
 from lbnet.inference.options import EngineOptions
+from lbnet.inference.upscaler import Upscaler
 from lbnet.network.config import Attention, NetworkConfig
-
-if TYPE_CHECKING:
-    from lbnet.inference.upscaler import Upscaler
+from lbnet.network.cost import multiply_adds_per_pixel, parameter_count
+from lbnet.network.tokens import PUBLISHED_RUNS
 
 
 @dataclass(frozen=True)
 class Enlarger:
     method: Method
-    engine: "Upscaler | Kernel"
+    engine: Upscaler | Kernel
 
     def enlarge(
-        self, small: Rgb8, progress: Callable[[float], Progress], stopper: Stopper
+        self, small: Rgb8, progress: Callable[[float], Progress], stop: threading.Event
     ) -> Generator[Event, None, tuple[Rgb8, float]]:
         """Return the result and the seconds that it took. `progress` is given the share done."""
         yield progress(0)
@@ -41,8 +45,7 @@ class Enlarger:
             enlarged = resize(small.astype(np.float32), (width, height), self.engine)
             return to_samples(enlarged, small.dtype), time.perf_counter() - started
         job = self.engine.start(Picture(small))
-        stopper.watch(job.cancel)
-        for event in job.run():
+        for event in job.run(stop):
             if isinstance(event, Notice):
                 yield Remark(event.text)
             else:
@@ -75,9 +78,6 @@ def load_enlargers(options: EvaluationOptions) -> dict[int, list[Enlarger]]:
 
 def multiply_adds(config: NetworkConfig, attention: Attention) -> int:
     """Convolutions, linear layers and attention, for one output of the size COST_OUTPUT."""
-    from lbnet.network.cost import multiply_adds_per_pixel
-    from lbnet.network.tokens import PUBLISHED_RUNS
-
     pixels = (COST_OUTPUT[0] // config.scale) * (COST_OUTPUT[1] // config.scale)
     attended = pixels // PUBLISHED_RUNS if attention == "published" else attention**2
     without_attention = multiply_adds_per_pixel(config, 0)
@@ -109,14 +109,9 @@ def _scales(entries: Sequence[ModelEntry], asked: Sequence[int]) -> list[int]:
 def _network(
     name: str, title: str, entry: ModelEntry, scale: int, engine: EngineOptions
 ) -> Enlarger:
-    from lbnet.inference.upscaler import Upscaler
-    from lbnet.network.cost import parameter_count
-
     checkpoint = load_checkpoint(entry.files[scale])
     config, attention = checkpoint.config, engine.attention or checkpoint.window
-    upscaler = Upscaler.load(entry.files[scale], scale, **asdict(engine))
-    # The first call prepares kernels, which is no part of a picture's time.
-    upscaler.upscale(np.random.default_rng(0).integers(0, 256, (16, 16, 3), dtype=np.uint8))
+    upscaler = _ready_upscaler(checkpoint, engine)
     method = Method(
         name,
         title,
@@ -129,3 +124,15 @@ def _network(
         device=upscaler.device_label,
     )
     return Enlarger(method, upscaler)
+
+
+def _ready_upscaler(checkpoint: Checkpoint, engine: EngineOptions) -> Upscaler:
+    """It reads a private copy, since a trainer may replace the file between two pictures."""
+    with ExitStack() as cleanup:
+        copy = Path(cleanup.enter_context(TemporaryDirectory(prefix="lbnet-"))) / "copy.safetensors"
+        save_checkpoint(checkpoint, copy)
+        upscaler = Upscaler.load(copy, **asdict(engine))
+        weakref.finalize(upscaler, cleanup.pop_all().close)
+    # The first call prepares kernels, which is no part of a picture's time.
+    upscaler.upscale(np.random.default_rng(0).integers(0, 256, (16, 16, 3), dtype=np.uint8))
+    return upscaler

@@ -1,5 +1,6 @@
 """Scores methods on datasets, one picture at a time. The window and `lbnet eval` both run this."""
 
+import threading
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.evaluation.datasets import Dataset, Pairing, Sample, find_datasets
-from lbnet.evaluation.events import Event, Failed, Progress, Scored, Stopper, record
+from lbnet.evaluation.events import Event, Failed, Progress, Scored, record
 from lbnet.evaluation.methods import Enlarger, load_enlargers
 from lbnet.evaluation.metrics import SSIM_WINDOW, Rgb8, psnr, ssim
 from lbnet.evaluation.options import EvaluationOptions
@@ -50,8 +51,8 @@ class Evaluation:
             for scale in enlargers:
                 self._plan(dataset, scale, enlargers[scale])
 
-    def run(self, stopper: Stopper | None = None) -> Iterator[Event]:
-        """Closing the generator cancels, and so does `stopper`.
+    def run(self, stop: threading.Event | None = None) -> Iterator[Event]:
+        """Closing the generator cancels, and so does setting `stop`, within moments.
 
         A picture is scored by all of its methods or by none, so that means stay comparable.
         """
@@ -60,7 +61,7 @@ class Evaluation:
         done, total = 0.0, sum(works)
         for task, work in zip(self._tasks, works, strict=True):
             try:
-                yield from self._score(task, done, total, stopper or Stopper())
+                yield from self._score(task, done, total, stop or threading.Event())
             except Cancelled:
                 raise
             except LBNetError as error:
@@ -68,12 +69,12 @@ class Evaluation:
             done += work
 
     def redo(
-        self, trial: Trial, picture: str, stopper: Stopper
+        self, trial: Trial, picture: str, stop: threading.Event
     ) -> Generator[Event, None, tuple[Rgb8, Rgb8]]:
         """The truth and the result of one row once more, since a report keeps no pixels."""
         task = next(t for t in self._tasks if t.sample.name == picture and trial in t.enlargers)
         truth, small = load_pair(task.sample, task.scale, self._jpeg)
-        result, _ = yield from _enlarge(task, trial, small, 0, task.work(trial), stopper)
+        result, _ = yield from _enlarge(task, trial, small, 0, task.work(trial), stop)
         return truth, result
 
     def _plan(self, dataset: Dataset, scale: int, enlargers: list[Enlarger]) -> None:
@@ -99,11 +100,13 @@ class Evaluation:
         figure = paper_figure(method.variant, method.scale, dataset.name, pictures)
         return Trial(method, dataset.name, pictures, inputs, figure if as_in_paper else None)
 
-    def _score(self, task: _Task, done: float, total: float, stopper: Stopper) -> Iterator[Event]:
+    def _score(
+        self, task: _Task, done: float, total: float, stop: threading.Event
+    ) -> Iterator[Event]:
         truth, small = load_pair(task.sample, task.scale, self._jpeg)
         scores, results = {}, {}
         for trial in task.enlargers:
-            result, seconds = yield from _enlarge(task, trial, small, done, total, stopper)
+            result, seconds = yield from _enlarge(task, trial, small, done, total, stop)
             figures = psnr(result, truth, task.scale), ssim(result, truth, task.scale)
             scores[trial], results[trial] = Score(*figures, seconds), result
             done += task.work(trial)
@@ -147,11 +150,11 @@ def _input_size(sample: Sample, scale: int, methods: int) -> tuple[int, int]:
 
 
 def _enlarge(
-    task: _Task, trial: Trial, small: Rgb8, done: float, total: float, stopper: Stopper
+    task: _Task, trial: Trial, small: Rgb8, done: float, total: float, stop: threading.Event
 ) -> Generator[Event, None, tuple[Rgb8, float]]:
     label = f"{trial.method.title} on {task.dataset}, {task.sample.name}"
     return task.enlargers[trial].enlarge(
-        small, lambda share: Progress((done + share * task.work(trial)) / total, label), stopper
+        small, lambda share: Progress((done + share * task.work(trial)) / total, label), stop
     )
 
 

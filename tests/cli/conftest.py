@@ -12,9 +12,8 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def lbnet(capsys, monkeypatch):
+def lbnet(capsys):
     """Runs the command line in this process."""
-    monkeypatch.setenv("COLUMNS", "80")
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stopped:

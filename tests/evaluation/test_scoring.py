@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from lbnet.checkpoints.catalogue import add_model
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.evaluation.datasets import Sample, find_datasets
 from lbnet.evaluation.error_map import error_map
-from lbnet.evaluation.events import Failed, Progress, Scored, Stopper
+from lbnet.evaluation.events import Failed, Progress, Scored
 from lbnet.evaluation.methods import multiply_adds
 from lbnet.evaluation.metrics import psnr, ssim
 from lbnet.evaluation.options import EvaluationOptions
@@ -143,18 +144,27 @@ def test_progress_rises_and_a_row_can_be_redone(save, tiny_model, tmp_path):
     assert (fractions[0], fractions[-1]) == pytest.approx((0, 1))
 
     trial, result = list(events[-1].results.items())[1]
-    steps = evaluation.redo(trial, "b.png", Stopper())
+    steps = evaluation.redo(trial, "b.png", threading.Event())
     with pytest.raises(StopIteration) as finished:
         while True:
             next(steps)
     np.testing.assert_array_equal(finished.value.value, (events[-1].truth, result))
 
 
-def test_a_stopper_interrupts_the_network_itself(save, tiny_model):
-    stopper = Stopper()
-    events = Evaluation(options(save("a.png"), tiny_model(2))).run(stopper)
+def test_a_checkpoint_that_is_replaced_midway_is_scored_as_it_was(save, tiny_model, tmp_path):
+    best = tmp_path / "best.safetensors"
+    shutil.copy(tiny_model(2), best)
+    evaluation = Evaluation(options(save("a.png"), best))
+    shutil.copy(tiny_model(3), best)
+    [score] = list(evaluation.run())[-1].scores.values()
+    assert score.psnr == evaluate(options(save("a.png"), tiny_model(2))).results[0].mean.psnr
+
+
+def test_a_stop_interrupts_the_network_itself(save, tiny_model):
+    stop = threading.Event()
+    events = Evaluation(options(save("a.png"), tiny_model(2))).run(stop)
     assert next(events).fraction == 0
-    stopper.stop()
+    stop.set()
     with pytest.raises(Cancelled):
         next(events)
 

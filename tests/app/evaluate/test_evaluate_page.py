@@ -104,6 +104,20 @@ def test_the_numbers_are_those_of_the_command_line(
     assert (len(rows), float(rows[3]["psnr"])) == (8, network["psnr"])
 
 
+def test_an_export_gets_its_extension_and_replaces_nothing_unasked(
+    page, evaluate, tmp_path, monkeypatch, questions, qtbot
+):
+    evaluate(page)
+    (tmp_path / "old.csv").write_text("kept")
+    for name in ("old", "new"):
+        monkeypatch.setattr(
+            QFileDialog, "getSaveFileName", lambda *_, n=name: (str(tmp_path / n), "")
+        )
+        qtbot.mouseClick(page.footer.csv_button, Qt.LeftButton)
+    qtbot.waitUntil((tmp_path / "new.csv").exists)
+    assert ((tmp_path / "old.csv").read_text(), len(questions)) == ("kept", 1)
+
+
 def test_the_papers_figure_is_beside_its_dataset_only(page, evaluate, shared_data, qtbot):
     evaluate(page)
     assert page.table.isColumnHidden(table.PAPER)
@@ -222,7 +236,10 @@ def test_the_list_follows_the_catalogue(page, window, tiny_model, qtbot):
 
 def test_choices_survive_a_restart(page, window, make_window, qtbot):
     qtbot.mouseClick(page.choices.scale.buttons[2], Qt.LeftButton)
+    qtbot.keyClick(page.choices.attention, Qt.Key_Down)
+    page.choices.ensemble.click()
     before = page.choices.options()
+    assert (before.scales, before.engine.attention, before.engine.ensemble) == ((2,), 8, True)
     window.shutdown()
     window.hide()
     again = make_window().show_page("evaluate")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from PySide6.QtCore import Qt
 
 from app.train import command, process
 from app.train.history import CURVE_POINTS, Follower, State, run_states
@@ -71,6 +72,23 @@ def test_a_run_on_the_command_line_is_followed_and_can_be_stopped(run, make_page
         qtbot.waitUntil(run.stop_requested)
         assert page.view.state.value.text() == "Saving"
     qtbot.waitUntil(page.resume_button.isVisible)
+
+
+def test_a_narrow_window_picks_runs_from_a_drop_down(run, make_page, qtbot, tmp_path):
+    other = RunFolder(tmp_path / "other")
+    other.create(run.config())
+    for each in (run, other):
+        with each.in_use():
+            each.append(progress(1))
+    page = make_page(TrainPage)
+    qtbot.waitUntil(page.runs.isVisible)
+    assert not page.runs.drop_down.isVisible()
+    page.resize(900, 460)
+    assert (page.runs.isVisible(), page.runs.drop_down.isVisible()) == (False, True)
+    first, second = page.monitor.states
+    assert page.view.snapshot.run == first
+    qtbot.keyClick(page.runs.drop_down, Qt.Key_Down)
+    qtbot.waitUntil(lambda: page.view.snapshot.run == second)
 
 
 def test_steps_that_a_resumed_trainer_repeats_are_drawn_once(run):

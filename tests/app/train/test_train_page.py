@@ -53,7 +53,7 @@ def test_train_stop_quit_resume_evaluate_and_use(
     assert not page.start_button.isEnabled()
     live = until(page, State.RUNNING, step=1)
     assert [pane.title for pane in page.view.viewer.panes] == ["Before", "After", "Truth"]
-    assert "patches/s" in page.view.speed.value.text()
+    assert page.view.speed.value.text() == f"{live.speed:,.0f}"
 
     qtbot.mouseClick(page.stop_button, Qt.LeftButton)
     stopped = until(page, State.STOPPED)
@@ -91,9 +91,15 @@ def test_train_stop_quit_resume_evaluate_and_use(
     assert steps[-1] == finished.progress.step
     assert len(page.view.plots[1].curve.getData()[0]) >= 4
 
+    scores = window.show_page("evaluate")
+    scores.take_paths([*run.config().images])
+    qtbot.waitUntil(lambda: not scores.choices.busy)
+    scores.choices.models.remove("lbnet")
+    window.show_page("train")
     qtbot.mouseClick(page.evaluate_button, Qt.LeftButton)
-    scores = window.current_page
-    qtbot.waitUntil(lambda: str(run.best) in scores.choices.models.ticked)
+    qtbot.waitUntil(lambda: bool(scores.report.results) and not scores.running, timeout=PATIENCE)
+    assert window.current_page is scores
+    assert scores.report.results[0].trial.method.title == f"{run.path.name}/best"
 
     window.show_page("train")
     with qtbot.waitSignal(page.use_model) as used:
