@@ -1,7 +1,5 @@
 """`lbnet upscale`: files and folders in, larger files out."""
 
-import atexit
-import gc
 import os
 import re
 from collections import Counter
@@ -94,7 +92,6 @@ def upscale(
     ensemble: common.EnsembleOption = False,
 ) -> None:
     """Enlarge pictures, and print the path of each result."""
-    _spare_the_collector()
     from lbnet.checkpoints.catalogue import find_model
     from lbnet.inference.batch_plan import BatchOptions, plan_batch
 
@@ -118,13 +115,6 @@ def upscale(
     plan = plan_batch(inputs, options)
     _check_quality(plan)
     raise typer.Exit(_carry_out(plan, entry, engine))
-
-
-def _spare_the_collector() -> None:
-    """Importing torch makes very many lasting objects, and searching them for garbage during the
-    import and again at exit takes as long as a small picture does."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _check_quality(plan: "Plan") -> None:

@@ -1,6 +1,6 @@
 """Saving a Picture, whole or not at all, with everything that the format can hold."""
 
-import tempfile
+import uuid
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -32,7 +32,10 @@ def check_output(path: Path, size: tuple[int, int], options: SaveOptions) -> Non
         if path.is_dir():
             raise LBNetError(f"Cannot save {path}: a folder has that name. Choose another name.")
         folder = next(parent for parent in path.absolute().parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not tempfile: on Windows it keeps retrying in a folder that it may not write to.
+        probe = folder / f".{uuid.uuid4().hex[:12]}.part"
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise LBNetError(
             f"Cannot save {path}: {error.strerror}. Choose another folder or name."

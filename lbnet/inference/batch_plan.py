@@ -120,7 +120,9 @@ def _pairs(
     wishes: dict[str, tuple[Path, Path, str]] = {}
     for given in inputs:
         for source, folder in _expand(given, output, len(inputs) > 1, failures):
-            wishes.setdefault(os.path.realpath(source), (source, folder, label))
+            wishes.setdefault(
+                os.path.realpath(source.parent) + os.sep + source.name, (source, folder, label)
+            )
     paths = output_paths(list(wishes.values()), options.save.suffix)
     return [(wish[0], path) for wish, path in zip(wishes.values(), paths, strict=True)]
 
