@@ -68,7 +68,7 @@ def run(paths: list[Path]) -> int:
         signal.signal(stop, lambda *_: application.exit())
     window.show()
     window.open_paths(paths)
-    QTimer.singleShot(WARM_UP_DELAY_MS, window.upscale.warm_up)
+    QTimer.singleShot(WARM_UP_DELAY_MS, window.warm_up)
     status = application.exec()
     window.hide()
     window.shutdown()

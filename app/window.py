@@ -1,6 +1,7 @@
 """The main window: a header with the menus and page tabs, above one of three pages."""
 
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -19,12 +20,14 @@ from PySide6.QtWidgets import (
 from app import dialogs, drops, help_texts
 from app.actions import Actions, Command
 from app.empty import EmptyState
+from app.engine_loading import load_engine
 from app.logs import log_path
 from app.page import Page
 from app.settings import Settings
 from app.theme import APPEARANCES, icon, theme
 from app.upscale.page import UpscalePage
 from app.widgets import ICON_BESIDE_TEXT, STRETCH, ElidedLabel, Segments, column, frame, row
+from app.workers import Worker
 
 if TYPE_CHECKING:
     from app.evaluate.page import EvaluatePage
@@ -44,6 +47,7 @@ class MainWindow(QMainWindow):
         theme().set_appearance(self.settings.get("window.appearance", "system"))
         self.upscale = UpscalePage(self.settings)
         self._pages: dict[str, Page] = {}
+        self._importer = Worker(self)
         self._stack = QStackedWidget()
         self.menus = Actions(self, self._commands)
         self.tabs = Segments("Page", [(title, name) for name, (title, _) in PAGES.items()])
@@ -78,8 +82,13 @@ class MainWindow(QMainWindow):
         if paths and not self.current_page.take_paths(paths):
             self.show_page("upscale").take_paths(paths)
 
+    def warm_up(self) -> None:
+        """Load the engine and the other pages' code while the user looks for a picture."""
+        self.upscale.warm_up()
+        self._importer.start(_import_pages)
+
     def _build_page(self, name: str) -> Page:
-        """Train and Evaluate are imported on the first visit, to keep the start quick."""
+        """Train and Evaluate are built on the first visit, to keep the start quick."""
         if name == "train":
             from app.train.page import TrainPage
 
@@ -150,7 +159,7 @@ class MainWindow(QMainWindow):
         elif data is not None and (pixels := drops.pixels(data)) is not None:
             self.show_page("upscale")
             self.upscale.take_pixels(pixels, name)
-        elif data is not None and data.hasUrls():
+        elif data is not None and data.urls():
             self.current_page.notify(drops.ONLY_A_LINK, "warning")
         else:
             self.current_page.notify("There is no picture to take from there.")
@@ -185,4 +194,11 @@ class MainWindow(QMainWindow):
         """Stop every thread and process. Comes after closing, so that nobody watches it wait."""
         for page in self._pages.values():
             page.shutdown()
+        self._importer.shutdown()
         self.settings.close()
+
+
+def _import_pages() -> None:
+    load_engine()  # that comes first
+    for module in ("app.train.page", "app.evaluate.page"):
+        import_module(module)

@@ -162,16 +162,16 @@ def draw_caption(painter: QPainter) -> None:
         painter.fillPath(letters, QColor(colour))
 
 
-def make_sample() -> None:
+def poster(side: int, seed: int = 7) -> Image.Image:
     image, painter = canvas(SIDE * OVERSAMPLING, OVERSAMPLING)
-    dice = random.Random(7)
+    dice = random.Random(seed)
     for draw in (draw_sky, draw_sea, draw_cliff):
         draw(painter, dice)
     draw_lighthouse(painter)
     draw_caption(painter)
     painter.end()
     large = np.asarray(ImageQt.fromqimage(image).convert("RGB"))
-    Image.fromarray(resize(large, (SIDE, SIDE))).save(RESOURCES / "sample.png", optimize=True)
+    return Image.fromarray(resize(large, (side, side)))
 
 
 def make_icon() -> None:
@@ -192,5 +192,5 @@ def make_icon() -> None:
 if __name__ == "__main__":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QGuiApplication([])
-    make_sample()
+    poster(SIDE).save(RESOURCES / "sample.png", optimize=True)
     make_icon()

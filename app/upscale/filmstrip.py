@@ -141,12 +141,16 @@ class Filmstrip(QListView):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(
+            Qt.ScrollBarPolicy.ScrollBarAlwaysOn
+        )  # so cards keep still
         self.setFixedHeight(CARD.height() + 10)
         session.items_changed.connect(self.queue.reload)
         session.changed.connect(self._follow)
         session.runner.advanced.connect(self.viewport().update)
         self.horizontalScrollBar().valueChanged.connect(self._fetch_thumbnail)
-        self.horizontalScrollBar().rangeChanged.connect(self._fetch_thumbnail)
+        self.horizontalScrollBar().rangeChanged.connect(self._follow_range)
+        self.horizontalScrollBar().setEnabled(False)
 
     def can_retry(self, item: Item) -> bool:
         return state_of(item.result(self.session.recipe), self.session).role in ("error", "warning")
@@ -187,6 +191,10 @@ class Filmstrip(QListView):
             row = self.queue.items.index(self.session.current)
             self.setCurrentIndex(self.queue.index(row))
         self.viewport().update()
+        self._fetch_thumbnail()
+
+    def _follow_range(self, lowest: int, highest: int) -> None:
+        self.horizontalScrollBar().setEnabled(highest > lowest)
         self._fetch_thumbnail()
 
     def _fetch_thumbnail(self) -> None:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.upscale.items import Item
+from lbnet.checkpoints.catalogue import checkpoints_at
 from lbnet.images.find import find_pictures
-
-CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt")
 
 
 @dataclass
@@ -20,13 +19,10 @@ class Intake:
 def sort_out(paths: list[Path]) -> Intake:
     intake = Intake()
     for path in map(Path.absolute, paths):
-        if not path.is_dir():
-            if path.suffix.lower() in CHECKPOINT_SUFFIXES:
-                intake.checkpoints.append(path)
-            else:
-                intake.items.append(_item(path, Path()))
-        elif (path / "best.safetensors").is_file():
-            intake.checkpoints.append(path)
+        if checkpoints := _checkpoints(path):
+            intake.checkpoints += checkpoints
+        elif not path.is_dir():
+            intake.items.append(_item(path, Path()))
         else:
             found = find_pictures(path, on_error=lambda _, e: intake.problems.append(str(e)))
             root = path if len(paths) == 1 else path.parent
@@ -34,6 +30,13 @@ def sort_out(paths: list[Path]) -> Intake:
             if not found:
                 intake.problems.append(f"There are no pictures in {path}.")
     return intake
+
+
+def _checkpoints(path: Path) -> list[Path]:
+    """A folder stands for its checkpoints unless it has pictures too, as only a run's may."""
+    found = checkpoints_at(path)
+    is_run = [file.stem for file in found] == ["best"]
+    return found if found and (is_run or not path.is_dir() or not find_pictures(path)) else []
 
 
 def _item(path: Path, subfolder: Path) -> Item:

@@ -26,7 +26,7 @@ SAMPLE = RESOURCES / "sample.png"
 class Recipe:
     """Everything that decides the pixels of a result."""
 
-    model: ModelEntry = field(compare=False)
+    model: ModelEntry
     target: Target
     options: EngineOptions
     weights: tuple[tuple[Path, int], ...]  # each file and its time: a name can be reused
@@ -35,6 +35,9 @@ class Recipe:
     def of(model: ModelEntry, target: Target, options: EngineOptions) -> Recipe:
         files = model.files.values() if model.available else ()
         return Recipe(model, target, options, tuple((f, f.stat().st_mtime_ns) for f in files))
+
+    def __hash__(self) -> int:
+        return hash(self.model.name)  # cheap, as it is asked for each picture in a long queue
 
     @property
     def ready(self) -> bool:
@@ -76,6 +79,10 @@ class Result:
         return not self.finished and self.error is None
 
     @property
+    def possible(self) -> bool:
+        return self.recipe.ready and not self.error and not self.item.unreadable
+
+    @property
     def has_pixels(self) -> bool:
         return self.finished and (self.layer is not None or self.shelved is not None)
 
@@ -107,9 +114,7 @@ class Item:
         return (self.path, self.modified) if self.path else self
 
     def result(self, recipe: Recipe) -> Result:
-        if recipe not in self.results:
-            self.results[recipe] = Result(self, recipe)
-        return self.results[recipe]
+        return self.results.get(recipe) or self.results.setdefault(recipe, Result(self, recipe))
 
     def has_unsaved_work(self, recipe: Recipe) -> bool:
         """Once the result for the present settings is saved, earlier trials no longer count."""

@@ -19,10 +19,10 @@ from app import dialogs
 from app.engine_loading import load_engine
 from app.page import Page
 from app.theme import colour
-from app.upscale.intake import CHECKPOINT_SUFFIXES
 from app.widgets import STRETCH, Choice, button, column, label, progress_bar, row
 from app.workers import Task, Worker, explain
 from lbnet.checkpoints.catalogue import (
+    CHECKPOINT_SUFFIXES,
     DEFAULT_MODEL,
     ModelEntry,
     add_model,

@@ -67,7 +67,6 @@ class UpscalePage(Page):
         session.store.failed.connect(self.show_error)
 
     def warm_up(self) -> None:
-        """Load the engine while the user looks for a picture."""
         self._warmer.start(work.list_devices, on_done=self._take_devices, on_error=self.show_error)
 
     def take_paths(self, paths: list[Path]) -> bool:
@@ -80,7 +79,6 @@ class UpscalePage(Page):
 
     def commands(self) -> dict[str, Command]:
         session, item, result = self.session, self.session.current, self.session.result
-        saveable = bool(item and result and result.recipe.ready and not result.error)
         saved_as = result.saved_as if result else None
         stuck = [item] if item and self.stage.strip.can_retry(item) else []
         held = [other for other in session.items if other.held]
@@ -89,7 +87,9 @@ class UpscalePage(Page):
             "open_folder": Command(self._open_folder),
             "add_model": Command(self.models.browse),
             "sample": Command(partial(self.take_paths, [SAMPLE])),
-            "save": Command(self.exporter.save, saveable and not (item and item.unreadable)),
+            "save": Command(
+                self.exporter.save, bool(result and (result.has_pixels or result.possible))
+            ),
             "save_all": Command(self.exporter.save_all, bool(item) and session.recipe.ready),
             "copy": Command(self.exporter.copy, bool(result and result.has_pixels)),
             "reveal": Command(partial(dialogs.show_in_folder, saved_as or Path()), bool(saved_as)),
@@ -161,6 +161,7 @@ class UpscalePage(Page):
         for checkpoint in intake.checkpoints:
             self.models.add(checkpoint)
         if intake.items:
+            self.toast.hide()
             self.session.add(intake.items)
         if intake.problems:
             self.notify("\n".join(intake.problems[:3]), "warning")

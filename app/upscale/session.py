@@ -39,6 +39,7 @@ class Session(QObject):
         self.store = ResultStore(self)
         self._reader = Worker(self)
         self._started: dict[Result, None] = {}
+        self._recipes = {recipe: recipe}
         self._view = QRectF(0, 0, 1, 1)
         self.runner.ended.connect(self._keep)
         self.runner.begun.connect(self.changed)
@@ -87,7 +88,9 @@ class Session(QObject):
     def set_recipes(self, recipe: Recipe, rival: Recipe | None) -> None:
         if self.current and (recipe, rival) != (self.recipe, self.rival):
             self.current.held = False
-        self.recipe, self.rival = recipe, rival
+        # Equal recipes become one object, which a dictionary finds without comparing.
+        self.recipe = self._recipes.setdefault(recipe, recipe)
+        self.rival = rival and self._recipes.setdefault(rival, rival)
         self.update()
 
     def look_at(self, view: QRectF) -> None:
@@ -173,5 +176,4 @@ class Session(QObject):
 
 
 def _can_run(result: Result) -> bool:
-    item = result.item
-    return result.pending and result.recipe.ready and not item.held and not item.unreadable
+    return not result.finished and result.possible and not result.item.held

@@ -58,7 +58,7 @@ class Stage(QWidget):
         compare = row(label("Compare with", "muted"), self.left)
         controls = (compare, STRETCH, ModeControls(self.viewer), STRETCH, ZoomControls(self.viewer))
         add = button("Add pictures", partial(run, "open"), "plus", "icon")
-        clear = button("Remove all", partial(run, "clear"), "broom", "icon")
+        clear = button("Remove all", partial(run, "clear"), "playlist-remove", "icon")
         queue = row(self.strip, column(add, clear, STRETCH, spacing=0), margins=(8, 8, 12, 0))
         bars = (frame(row(*controls, margins=(14, 6, 12, 6)), "bar"), frame(queue, "bar"))
         holder = frame(column(*bars, spacing=0))
@@ -74,7 +74,7 @@ class Stage(QWidget):
         self._bars.setVisible(item is not None)
         if item is None:
             self._faces.setCurrentWidget(self.welcome)
-        elif item.unreadable:
+        elif item.unreadable and not item.result(self._session.recipe).has_pixels:
             self.trouble.text.setText(item.unreadable)
             self._faces.setCurrentWidget(self.trouble)
         elif self._faces.currentWidget() is not self.viewer:
@@ -87,8 +87,7 @@ class Stage(QWidget):
         if original is None:
             # While the next picture is read, the last one stays, so that nothing flashes.
             if not session.reading:
-                self._shown = self._lanczos = None
-                self.viewer.show_panes([])
+                self._show_result_alone()
             return
         size = session.recipe.size_for(original.picture.size) or original.picture.size
         result, *rivals = session.in_view
@@ -100,8 +99,17 @@ class Stage(QWidget):
             left = Pane("Original", original)
         same_picture, self._shown = self._shown is session.current, session.current
         self.viewer.show_panes([left, _pane(result, original)], size, keep_view=same_picture)
-        if not same_picture and result.item.path == SAMPLE:
-            self.viewer.zoom_to(max(1.0, self.viewer.camera.zoom))  # where the difference shows
+        if not same_picture and result.item.path == SAMPLE and self.viewer.camera.zoom < 0.7:
+            self.viewer.zoom_to(1.0)  # where the difference shows
+
+    def _show_result_alone(self) -> None:
+        """With no original, as when its file has gone, a finished result is still worth saving."""
+        result = self._session.result
+        panes = (
+            [Pane("The original cannot be read", result.layer)] if result and result.layer else []
+        )
+        self._shown = self._lanczos = None
+        self.viewer.show_panes(panes, keep_view=panes == self.viewer.panes)
 
     def _lanczos_layer(self, size: tuple[int, int]) -> Layer:
         from app.viewer.pyramid import Lanczos

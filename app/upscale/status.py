@@ -82,6 +82,9 @@ class Footer(QWidget):
         if result is not None:
             failed = result.error or result.item.unreadable
             self.buttons["retry"].setText("Retry" if failed else "Resume")
+            self.buttons["cancel"].setText(
+                "Cancel" if result.pending or result.request else "Cancel the rest"
+            )
             self.problem.setText(result.error or "")
             self.problem.setVisible(result.error is not None and not result.item.unreadable)
             self.detail.setText(self._detail(result))

@@ -96,7 +96,7 @@ def enlarge(job: Job, layer: Pyramid, stop: Event) -> Generator[Advanced | str, 
     from lbnet.inference.job import Notice
 
     since = time.perf_counter()
-    with closing(job.run()) as events:
+    with closing(job.run(stop)) as events:
         for event in events:
             if isinstance(event, Notice):
                 yield event.text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -24,6 +25,7 @@ from app.viewer.panes import HANDLE_RADIUS, Pane, paint_divider, paint_pane, pai
 from app.viewer.tiles import TilePainter
 
 GAP = 2
+TITLED_SIZE = QSize(280, 140)  # a smaller picture has its title beside it, not on it
 WHEEL_ZOOM = 1.25
 ZOOM_STOPS = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32)
 _ARROWS: dict[int, QPointF] = {
@@ -174,7 +176,12 @@ class Viewer(QWidget):
             painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         divider = self._divider()
-        for index, (pane, _, part) in enumerate(shown):
+        to_widget = QTransform.fromScale(1 / self.devicePixelRatio(), 1 / self.devicePixelRatio())
+        picture = to_widget.mapRect(self.camera.placement()).toRect()
+        for index, (pane, area, part) in enumerate(shown):
+            over = picture.translated(area.topLeft())
+            if over.width() >= TITLED_SIZE.width() and over.height() >= TITLED_SIZE.height():
+                part = part & over
             paint_title(painter, pane.title, part, at_right=divider is not None and index > 0)
         if divider is not None:
             paint_divider(painter, divider, self.height())

@@ -12,14 +12,14 @@ START = """
 import sys
 from PySide6.QtWidgets import QApplication
 from app.main import main
-from app.upscale.page import UpscalePage
+from app.window import MainWindow
 
-def break_and_quit(page):
+def break_and_quit(window):
     print("torch" in sys.modules, file=sys.__stdout__)
     QApplication.quit()
     raise KeyError("a bug")
 
-UpscalePage.warm_up = break_and_quit
+MainWindow.warm_up = break_and_quit
 sys.stdout = sys.stderr = None
 sys.exit(main())
 """

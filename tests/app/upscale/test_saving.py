@@ -117,3 +117,16 @@ def test_closing_asks_about_unsaved_work(window, upscale, picture_file, question
     assert not window.close() and "not saved" in questions[0]
     questions.answer = 0
     assert window.close()
+
+
+def test_a_result_outlives_its_original(
+    page, upscale, picture_file, save, message, tmp_path, until
+):
+    gone = picture_file("gone.png")
+    upscale(gone)
+    upscale(picture_file())
+    gone.unlink()
+    page.run("previous")
+    until(lambda: len(page.viewer.panes) == 1)
+    save(tmp_path / "kept.png")
+    assert message() == "Saved kept.png." and page.viewer.isVisible()
