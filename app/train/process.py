@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import lbnet
 from lbnet.cli.parent import PARENT_VARIABLE
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.training.run_folder import RunFolder
@@ -30,6 +31,12 @@ def program() -> list[str]:
     return [sys.executable, "-P", "-m", "lbnet"]
 
 
+def _environment() -> dict[str, str]:
+    """Names the window, and the copy of lbnet that it runs, which need not be installed."""
+    paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(lbnet.__file__).parents[1])))
+    return os.environ | {PARENT_VARIABLE: str(os.getpid()), "PYTHONPATH": os.pathsep.join(paths)}
+
+
 class TrainingProcess:
     """Every method touches the disk, so call them from a worker."""
 
@@ -44,7 +51,7 @@ class TrainingProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._output,
-                env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+                env=_environment(),
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:

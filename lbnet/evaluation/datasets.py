@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lbnet.errors import LBNetError
 from lbnet.images.find import find_pictures
+from lbnet.images.formats import READABLE_SUFFIXES
 
 # Folders of true pictures, as EDSR, DIV2K and BasicSR name them. The first that exists is taken.
 _TRUTH_FOLDERS = ("hr", "gt", "hq", "div2k_valid_hr", "gtmod12", "div2k_train_hr")
@@ -90,13 +91,25 @@ def _datasets_at(path: Path) -> list[Dataset]:
     path = path.resolve()
     if path.is_file():
         return [_dataset(path)]
-    if truths := _truth_folder(path):
-        return [_dataset(truths)]
     children = [*_subfolders(path).values()]
-    if any(_truth_folder(child) for child in children):
-        # Taken as one plain folder, the benchmarks' inputs would be scored as true pictures.
+    loose = any(file.suffix.lower() in READABLE_SUFFIXES for file in path.glob("[!.]*"))
+    if truths := _truth_folder(path):
+        # Among loose pictures and with no inputs beside it, a folder named HR is just a folder.
+        return [_dataset(path if loose and not _has_inputs(path) else truths)]
+    benchmarks = [child for child in children if _truth_folder(child)]
+    if benchmarks and not loose:
         return [_dataset(_truth_folder(c) or c) for c in children if find_pictures(c)]
+    if paired := next(filter(_has_inputs, benchmarks), None):
+        # Taken as one plain folder, that dataset's inputs would be scored as true pictures.
+        raise LBNetError(
+            f"{path} holds both loose pictures and the dataset {paired.name}. "
+            "Name that dataset, or move the loose pictures into a folder of their own."
+        )
     return [_dataset(path)]
+
+
+def _has_inputs(folder: Path) -> bool:
+    return any(re.match(r"(div2k_[a-z]+_)?l[rq](_|bic|$)", name) for name in _subfolders(folder))
 
 
 def _dataset(truths: Path) -> Dataset:

@@ -82,6 +82,20 @@ def test_a_folder_of_benchmarks_gives_each_of_them(layout):
     assert found == {"One": {"a.png": None}, "Two": {"c.png": None}}
 
 
+@pytest.mark.parametrize("other", ["HR/b.png", "work/hr/b.png"])
+def test_a_folder_that_happens_to_be_named_hr_hides_no_pictures(layout, other):
+    assert layout(f"p/a.png p/{other}", "p") == {"p": {"a.png": None, other: None}}
+
+
+def test_a_cover_picture_does_not_undo_a_layout(layout):
+    assert layout("S/cover.png S/HR/a.png S/LR/a.png", "S") == {"S": {"a.png": "S/LR/a.png"}}
+
+
+def test_loose_pictures_beside_a_dataset_are_not_dropped_silently(layout):
+    with pytest.raises(LBNetError, match="both loose pictures and the dataset S"):
+        layout("p/c.png p/S/HR/a.png p/S/LR/a.png", "p")
+
+
 def test_datasets_are_listed_once_and_their_names_differ(tmp_path):
     first, second = tmp_path / "a" / "test", tmp_path / "b" / "test"
     for folder in (first, second):

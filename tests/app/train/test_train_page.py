@@ -94,7 +94,8 @@ def test_train_stop_quit_resume_evaluate_and_use(
     scores = window.show_page("evaluate")
     scores.take_paths([*run.config().images])
     qtbot.waitUntil(lambda: not scores.choices.busy)
-    scores.choices.models.remove("lbnet")
+    for entry in scores.choices.models.rows.values():
+        entry.box.setChecked(False)
     window.show_page("train")
     qtbot.mouseClick(page.evaluate_button, Qt.LeftButton)
     qtbot.waitUntil(lambda: bool(scores.report.results) and not scores.running, timeout=PATIENCE)
