@@ -7,6 +7,7 @@ import psutil
 import torch
 
 from lbnet.errors import LBNetError
+from lbnet.inference.options import EngineOptions
 
 CORES = min(torch.get_num_threads(), psutil.cpu_count() or 1)
 """Read once, as torch chose it: this honours OMP_NUM_THREADS and the process's affinity."""
@@ -41,6 +42,15 @@ def find_device(name: str) -> Device:
             return device
     names = ", ".join(device.name for device in list_devices())
     raise LBNetError(f"There is no device {name!r} here. Choose from: auto, {names}.")
+
+
+def find_torch_device(name: str) -> Device:
+    """For work that only torch can do, such as training."""
+    return find_device(name)
+
+
+def device_for(options: EngineOptions) -> Device:
+    return find_device(options.device)
 
 
 def fast_precision(device: Device) -> torch.dtype:
