@@ -120,9 +120,8 @@ def _follow(trainer: "Trainer") -> None:
         for number, handler in zip(stops, previous, strict=True):
             signal.signal(number, handler)
     if ended and not ended.finished:
-        tell(
-            f'Saved at step {ended.step:,}. Go on with: lbnet train --resume "{trainer.folder.path}"'
-        )
+        command = f'lbnet train --resume "{trainer.folder.path}"'
+        tell(f"Saved at step {ended.step:,}. Go on with: {command}")
         raise typer.Exit(INTERRUPTED)
     if ended:
         typer.echo(trainer.folder.best)

@@ -84,9 +84,9 @@ class TrainingConfig:
             choices |= {"degradation": "bicubic", "batch": 16, "patch": 48, "steps": PAPER_STEPS}
             choices |= {"learning_rate": 2e-4, "transformer_from": 0.0}
         else:
-            choices |= {"batch": 32, "patch": 48} if on_gpu else {"batch": 4, "patch": 32}
+            choices |= {"batch": 48, "patch": 48} if on_gpu else {"batch": 4, "patch": 32}
             choices |= {"degradation": "real", "minutes": DEFAULT_MINUTES}
-            choices["learning_rate"] = 0.001 if self.start_from else 0.004
+            choices["learning_rate"] = (0.008 if on_gpu else 0.004) / (4 if self.start_from else 1)
             # On a CPU the Transformer triples the cost of a step, so the CNN trains alone first.
             choices["transformer_from"] = 0.0 if on_gpu or self.start_from else 0.8
         if self.minutes or self.steps:

@@ -13,7 +13,9 @@ from lbnet.network.transformer import EncoderLayer
 MIDDLE, SPREAD = 114, 64
 FOLD_GAIN = 9
 """Folding tokens sums nine copies of each pixel."""
-RIDGE = 1e-5
+RIDGE = 2e-3
+"""Keeps the tail's weights small. Large ones magnify the noise of every later step."""
+DETAIL_GAIN = 4
 
 
 @torch.no_grad()
@@ -24,6 +26,10 @@ def start_as_filter(network: LBNet) -> None:
     network.denormalise.weight.copy_(torch.eye(3) * SPREAD)
     network.denormalise.bias.fill_(MIDDLE)
     nn.init.dirac_(network.head.weight[:3])
+    # The other channels respond to detail alone, which is far weaker than colour.
+    detail = network.head.weight[3:]
+    detail.sub_(detail.mean((2, 3), keepdim=True)).mul_(DETAIL_GAIN)
+    network.get_parameter("head.bias")[3:] = 0
     _silence(network.cnn.fusion)
     for module in network.transformer.modules():
         if isinstance(module, EncoderLayer):

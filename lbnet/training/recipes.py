@@ -67,8 +67,9 @@ class PaperRecipe(Recipe):
 
 class FastRecipe(Recipe):
     WARM_UP_STEPS = 40
-    WEIGHT_DECAY = 0.03
+    WEIGHT_DECAY = 0.05
     ADAM_FACTOR = 0.15
+    HIGHEST_ADAM_RATE = 6e-4
 
     def loss(self, result: Tensor, truth: Tensor) -> Tensor:
         """Each patch's RMS error in brightness, which eyes and PSNR follow, and L1 for colour."""
@@ -95,7 +96,8 @@ class FastRecipe(Recipe):
             self._group(weights, rate / gain, weight_decay=self.WEIGHT_DECAY * gain)
             for (_, gain, _), weights in matrices.items()
         ]
-        return [Muon(groups), self._adam(others, rate * self.ADAM_FACTOR, beta2=0.99)]
+        adam_rate = min(rate * self.ADAM_FACTOR, self.HIGHEST_ADAM_RATE)
+        return [Muon(groups), self._adam(others, adam_rate, beta2=0.99)]
 
     def _rate_factor(self, step: int, fraction: float) -> float:
         return min((step + 1) / self.WARM_UP_STEPS, 1) * (1 - fraction)
