@@ -96,6 +96,7 @@ def button(
         widget.setIconSize(QSize(18, 18) if kind == "icon" else ICON_BESIDE_TEXT)
     # A click leaves the keyboard with the picture.
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(True)  # Enter presses the button that has the focus
     widget.clicked.connect(lambda: on_click())
     return widget
 
@@ -115,7 +116,7 @@ def sidebar(*sections: Part, footer: QLayout) -> QFrame:
     scroller = QScrollArea(widgetResizable=True)
     scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    body = frame(column(*sections, STRETCH, spacing=20, margins=16))
+    body = frame(column(*sections, STRETCH, spacing=16, margins=(16, 14, 16, 8)))
     body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     scroller.setWidget(body)
     footer.setContentsMargins(16, 14, 16, 16)

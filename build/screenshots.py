@@ -1,6 +1,6 @@
 """Remakes docs/images by using the real window: xvfb-run python build/screenshots.py [PAGE...]
 
-Every picture in them is drawn by artwork.py. Training takes a minute.
+Every picture in them is drawn by artwork.py. Training takes two minutes.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def upscale(window: MainWindow, scratch: Path) -> None:
         lambda: session.items and all(i.result(session.recipe).finished for i in session.items)
     )
     viewer.zoom_to(1.4)
-    viewer.pan(QPointF(-230, 130))
+    viewer.pan(QPointF(-230, 150))
     capture(window, "upscale", "dark")
     viewer.set_mode(Mode.SPLIT)
     viewer.zoom_to(1.5)
@@ -67,7 +67,7 @@ def train(window: MainWindow, scratch: Path) -> None:
     page.form.start_from.setCurrentIndex(0)
     page.form.start_from.activated.emit(0)
     page.form.model.buttons["lbnet-t"].click()
-    page.form.minutes.setValue(1)
+    page.form.minutes.setValue(2)
     wait_until(page.start_button.isEnabled)
     page.start_button.click()
     wait_until(lambda: page.monitor.training is None)

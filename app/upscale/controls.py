@@ -14,7 +14,7 @@ OTHER = 0
 QUALITIES = (100, 95, 90, 85, 80, 70, 60, 50)
 # What the amount means: its decimals, lowest, highest, step, first value and unit.
 _AMOUNTS = {
-    "scale": (2, MIN_SCALE, MAX_SCALE, 0.5, 6.0, "×"),
+    "scale": (2, MIN_SCALE, MAX_SCALE, 0.5, 6.0, ""),
     "width": (0, 2, 999_999, 100, 3840.0, " px"),
     "height": (0, 2, 999_999, 100, 2160.0, " px"),
 }
@@ -44,7 +44,7 @@ class SizeControls(QWidget):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
-        self.scale = Segments("Scale", [*((f"{n}×", n) for n in SCALES), ("Other", OTHER)])
+        self.scale = Segments("Scale", [*((f"×{n}", n) for n in SCALES), ("Other", OTHER)])
         meanings = [("Factor", "scale"), ("Width", "width"), ("Height", "height")]
         self.meaning = Choice("Enlarge by or to", meanings)
         self.amount = QDoubleSpinBox()

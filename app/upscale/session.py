@@ -79,6 +79,8 @@ class Session(QObject):
             self.store.forget(result)
             self.to_save.pop(result, None)
             self._started.pop(result, None)
+        for item in gone:
+            item.results.clear()  # breaks a cycle, so that pasted pixels are freed at once
         place = self.items.index(self.current) if self.current else 0
         nearest = chain(self.items[place:], reversed(self.items[:place]))
         self.items = [item for item in self.items if item not in gone]

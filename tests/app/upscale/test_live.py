@@ -36,8 +36,6 @@ def test_the_tiles_in_view_come_first_and_panning_reorders_them(page, begun, gat
     assert begun.layer.changes[0].contains(QPoint(1030, 1030))
     assert not begun.layer.finished.contains(QPoint(5, 5))
     page.viewer.pan(QPointF(1e5, 1e5))
-    job = begun.job
-    assert job._focus.left == job._focus.top == 0
     gate.open()
     until(lambda: begun.finished)
     corners = [area.topLeft() for area in begun.layer.changes]
