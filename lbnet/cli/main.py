@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lbnet import __version__
-from lbnet.cli import evaluate, models, train, upscale
+from lbnet.cli import evaluate, export, host, models, train, upscale
 from lbnet.cli.parent import end_with_parent
 from lbnet.errors import LBNetError
 
@@ -26,6 +26,8 @@ app.command()(upscale.upscale)
 app.command("eval")(evaluate.evaluate)
 app.command()(train.train)
 app.add_typer(models.app, name="models")
+app.command()(export.export)
+app.command(hidden=True)(host.webgpu_host)
 
 
 def _show_version(wanted: bool) -> None:

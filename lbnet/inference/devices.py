@@ -7,6 +7,7 @@ import psutil
 import torch
 
 from lbnet.errors import LBNetError
+from lbnet.inference.drivers import graphics_drivers
 from lbnet.inference.options import EngineOptions
 
 CORES = min(torch.get_num_threads(), psutil.cpu_count() or 1)
@@ -23,38 +24,85 @@ class Device:
     def is_cpu(self) -> bool:
         return self.name == "cpu"
 
+    @property
+    def is_webgpu(self) -> bool:
+        return self.name.startswith("webgpu")
+
+    @property
+    def number(self) -> int:
+        return int(self.name.partition(":")[2])
+
 
 CPU = Device("cpu", f"CPU, {CORES} core{'s' * (CORES > 1)}")
+SMALL_PICTURE = 128 * 128
+"""Pixels. Up to here the CPU has finished before WebGPU has started."""
+
+
+@cache
+def _cuda_devices() -> list[Device]:
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return [Device(f"cuda:{n}", torch.cuda.get_device_name(n)) for n in range(count)]
+
+
+def _webgpu_device(adapter: int, name: str) -> Device:
+    return Device(f"webgpu:{adapter}", f"{name} (WebGPU)")
+
+
+@cache
+def _all_webgpu_devices() -> list[Device]:
+    """For those who ask by name: untried adapters and software ones too."""
+    from lbnet.inference.webgpu import list_adapters
+
+    return [_webgpu_device(n, adapter.name) for n, adapter in enumerate(list_adapters())]
 
 
 @cache
 def list_devices() -> list[Device]:
-    """The best first. The CPU is always there, and last."""
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    return [*(Device(f"cuda:{n}", torch.cuda.get_device_name(n)) for n in range(count)), CPU]
+    """The devices worth offering, the best first. The CPU is always among them."""
+    if _cuda_devices() or not (drivers := graphics_drivers()):
+        return [*_cuda_devices(), CPU]
+    from lbnet.inference.survey import survey
+
+    speeds = {CPU: 1.0}
+    speeds |= {_webgpu_device(n, name): speed for n, name, speed in survey(drivers) if speed}
+    return sorted(speeds, key=lambda device: -speeds[device])
 
 
 def find_device(name: str) -> Device:
-    if name == "cpu":
-        return CPU
-    for device in list_devices():
-        if name in ("auto", device.name, device.name.partition(":")[0]):
-            return device
-    names = ", ".join(device.name for device in list_devices())
-    raise LBNetError(f"There is no device {name!r} here. Choose from: auto, {names}.")
+    if name.startswith("webgpu"):
+        return _named(name, _all_webgpu_devices())
+    return list_devices()[0] if name == "auto" else find_torch_device(name)
 
 
 def find_torch_device(name: str) -> Device:
     """For work that only torch can do, such as training."""
-    return find_device(name)
+    if name.startswith("webgpu"):
+        raise LBNetError("WebGPU can upscale, but not train. Choose auto, cpu or cuda.")
+    return CPU if name == "cpu" else _named(name, [])
 
 
-def device_for(options: EngineOptions) -> Device:
-    return find_device(options.device)
+def device_for(options: EngineOptions, pixels: int | None = None) -> Device:
+    """The device for a picture, which is torch's where WebGPU cannot do it or is not worth it."""
+    small = pixels is not None and pixels <= SMALL_PICTURE
+    if options.device == "auto" and (small or options.attention == "published"):
+        return find_torch_device("auto")
+    device = find_device(options.device)
+    return CPU if device.is_webgpu and options.attention == "published" else device
+
+
+def _named(name: str, webgpu: list[Device]) -> Device:
+    devices = [*_cuda_devices(), *webgpu, CPU]
+    for device in devices:
+        if name in ("auto", device.name, device.name.partition(":")[0]):
+            return device
+    names = ", ".join(device.name for device in [*_cuda_devices(), *_all_webgpu_devices(), CPU])
+    raise LBNetError(f"There is no device {name!r} here. Choose from: auto, {names}.")
 
 
 def fast_precision(device: Device) -> torch.dtype:
     """The type for the network's trunk: 16 bits only where the hardware is built for them."""
+    if device.is_webgpu:
+        return torch.float32
     if device.is_cpu:
         return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
     has_tensor_cores = torch.cuda.get_device_capability(device.name) >= (7, 0)

@@ -11,9 +11,9 @@ import torch
 from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint
 from lbnet.errors import LBNetError
 from lbnet.images.picture import Pixels
-from lbnet.inference.devices import CPU, Device, fast_precision, find_device
+from lbnet.inference.devices import CPU, Device, fast_precision
 from lbnet.inference.options import EngineOptions
-from lbnet.inference.runtime import NotFinite, TorchRuntime
+from lbnet.inference.runtime import NotFinite, Runtime, TorchRuntime, WrongAnswer
 from lbnet.inference.tiling import TILE, plan_tiles
 
 SMALLEST_TILE = 64
@@ -35,7 +35,11 @@ def _checkpoint(version: FileVersion) -> Checkpoint:
 
 
 @lru_cache(maxsize=32)
-def _runtime(version: FileVersion, device: Device, precision: torch.dtype) -> TorchRuntime:
+def _runtime(version: FileVersion, device: Device, precision: torch.dtype) -> Runtime:
+    if device.is_webgpu:
+        from lbnet.inference.webgpu import WebGpuRuntime
+
+        return WebGpuRuntime(_checkpoint(version), device.number)
     return TorchRuntime(_checkpoint(version), device, precision)
 
 
@@ -47,7 +51,12 @@ class Engine:
     """One network for the length of one job. Several threads may call `enlarge` at once."""
 
     def __init__(
-        self, path: Path, options: EngineOptions, exact: bool, notify: Callable[[str], None]
+        self,
+        path: Path,
+        device: Device,
+        options: EngineOptions,
+        exact: bool,
+        notify: Callable[[str], None],
     ) -> None:
         self._version = _version(path)
         checkpoint = _checkpoint(self._version)
@@ -56,7 +65,7 @@ class Engine:
         self._ensemble = options.ensemble
         self._notify = notify
         self._lock = threading.Lock()
-        self._device = find_device(options.device)
+        self._device = device
         exact = exact or options.precision == "fp32"
         self._precision = torch.float32 if exact else fast_precision(self._device)
         self._piece: int | None = None  # the tile side to keep to, once memory has run out
@@ -65,7 +74,7 @@ class Engine:
         """[N, H, W, 3] -> [N, scale H, scale W, 3]"""
         if not self._ensemble:
             return self._enlarge_safely(tiles)
-        total = np.float32(0)
+        total: Pixels | np.float32 = np.float32(0)
         for turns in range(4):
             for step in (1, -1):
                 large = self._enlarge_safely(np.rot90(tiles, turns, (1, 2))[:, ::step])
@@ -119,6 +128,8 @@ class Engine:
         elif not self._device.is_cpu:
             self._device, self._precision, self._piece = CPU, torch.float32, None
             cause = "ran out of memory" if out_of_memory else "failed"
+            if isinstance(error, WrongAnswer):
+                cause = "gave wrong pixels in a check"
             self._notify(f"{label} {cause}, so the CPU is used.")
         elif isinstance(error, NotFinite):
             name = self._version[0].name

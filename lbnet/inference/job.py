@@ -15,7 +15,7 @@ import torch
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.images.picture import Picture
 from lbnet.inference.cancellation import stop_if_cancelled, stop_signals
-from lbnet.inference.devices import CORES, Device, find_device
+from lbnet.inference.devices import CORES, Device, device_for
 from lbnet.inference.engine import Engine
 from lbnet.inference.options import EngineOptions
 from lbnet.inference.render import Renderer
@@ -43,6 +43,8 @@ class Notice:
 
 
 def worker_count(device: Device) -> int:
+    if device.is_webgpu:  # the CPU finishes its tiles, and does the small pictures
+        return max(CORES, GPU_WORKERS)
     return CORES if device.is_cpu else GPU_WORKERS
 
 
@@ -59,14 +61,18 @@ class Job:
         source = picture.pixels
         self.pixels = np.zeros((size[1], size[0], source.shape[2]), source.dtype)
         self._picture = picture
-        self._device = find_device(options.device)
+        self._device = device_for(options, picture.width * picture.height)
         self._notices: deque[str] = deque()
+        if options.device.startswith("webgpu") and self._device.is_cpu:
+            self._notices.append("WebGPU cannot do published attention, so the CPU is used.")
         self._signals: tuple[threading.Event, ...] = ()
         self._focus: Box | None = None
         self._sorted_for: Box | None = None
         self._cancelled = threading.Event()
         exact = source.dtype != np.uint8
-        engines = [Engine(path, options, exact, self._notices.append) for path in networks]
+        engines = [
+            Engine(path, self._device, options, exact, self._notices.append) for path in networks
+        ]
         self._renderer = Renderer(source, size, engines, options.ensemble)
         # A second network multiplies a tile's size, so start smaller.
         side = TILE if len(networks) == 1 else TILE // 2
@@ -74,7 +80,8 @@ class Job:
             side = max(source.shape)
         tiles = plan_tiles(picture.width, picture.height, side)
         self._done, self._total = 0, len(tiles)
-        self._waiting = deque(batch_tiles(tiles, 1 if self._device.is_cpu else GPU_BATCH))
+        batch = 1 if self._device.is_cpu or self._device.is_webgpu else GPU_BATCH
+        self._waiting = deque(batch_tiles(tiles, batch))
         self._running: dict[Future[list[Box]], list[Tile]] = {}
         self._unreported: deque[Box] = deque()
         # Set by the picture alone, since the thread count can change the last bit of a sum.

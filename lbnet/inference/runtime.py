@@ -1,6 +1,7 @@
-"""Running one network on one device with PyTorch."""
+"""Running one network on one device with PyTorch, and the steps that all runtimes share."""
 
 import threading
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -18,6 +19,29 @@ class NotFinite(ArithmeticError):
     """The network's output holds NaN or infinity."""
 
 
+class WrongAnswer(RuntimeError):
+    """A device's result for a known picture is not the CPU's."""
+
+
+class Runtime(Protocol):
+    def run(self, tiles: Pixels, attention: Attention) -> Pixels:
+        """Enlarge [N, H, W, 3] in 0–255. uint8 gives uint8; float32 gives unclamped float32."""
+
+
+def to_levels(source: Tensor) -> Tensor:
+    return source.float().permute(0, 3, 1, 2)
+
+
+def finish(large: Tensor, levels: Tensor, dtype: torch.dtype, attention: Attention) -> Tensor:
+    """From the network's output for `levels` to pixels, whichever runtime computed it."""
+    if attention != "published":  # that one is for reproducing the authors' results
+        large = limit_overshoot(large, levels)
+    large = large.permute(0, 2, 3, 1)
+    if dtype == torch.uint8:
+        large = large.add_(0.5).clamp_(0, 255)
+    return large.to(dtype, memory_format=torch.contiguous_format).contiguous()
+
+
 # One batch is queued at a time, so that waiting threads take no video memory.
 _gpu_queue = threading.Lock()
 
@@ -30,7 +54,6 @@ class TorchRuntime:
 
     @torch.inference_mode()
     def run(self, tiles: Pixels, attention: Attention) -> Pixels:
-        """Enlarge [N, H, W, 3] in 0–255. uint8 gives uint8; float32 gives unclamped float32."""
         source = torch.from_numpy(np.ascontiguousarray(tiles))
         if self.device.is_cpu:
             large, total = self._enlarge(source, attention)
@@ -41,15 +64,10 @@ class TorchRuntime:
         return large.numpy()
 
     def _enlarge(self, source: Tensor, attention: Attention) -> tuple[Tensor, Tensor]:
-        levels = source.float().permute(0, 3, 1, 2)
+        levels = to_levels(source)
         large = self.network(levels, attention)
         total = large.sum()
-        if attention != "published":  # that one is for reproducing the authors' results
-            large = limit_overshoot(large, levels)
-        large = large.permute(0, 2, 3, 1)
-        if source.dtype == torch.uint8:
-            large = large.add_(0.5).clamp_(0, 255)
-        return large.to(source.dtype, memory_format=torch.contiguous_format).contiguous(), total
+        return finish(large, levels, source.dtype, attention), total
 
     def _enlarge_on_gpu(self, source: Tensor, attention: Attention) -> tuple[Tensor, Tensor]:
         """Nothing waits inside the queue, so the next thread keeps the GPU busy meanwhile."""

@@ -30,7 +30,9 @@ def run_on_failing_gpu(monkeypatch, tiny_model):
 
         upscaler = Upscaler.load(tiny_model(), device="cpu", precision="auto")
         expected = upscaler.upscale(PICTURE).pixels
-        monkeypatch.setattr(engine, "find_device", lambda _: Device("cuda:0", "The GPU"))
+        monkeypatch.setattr(
+            "lbnet.inference.job.device_for", lambda *_: Device("cuda:0", "The GPU")
+        )
         monkeypatch.setattr(engine, "fast_precision", lambda _: torch.float16)
         monkeypatch.setattr(engine, "TorchRuntime", Failing)
         engine._runtime.cache_clear()
