@@ -27,7 +27,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(train.train)
 app.add_typer(models.app, name="models")
 app.command()(export.export)
-app.command(hidden=True)(host.webgpu_host)
+app.command("webgpu-host", hidden=True)(host.webgpu_host)
 
 
 def _show_version(wanted: bool) -> None:
