@@ -1,0 +1,1 @@
+"""The steps that turn a checkout into installers. build/make.py runs them."""

@@ -1,0 +1,61 @@
+"""What the bundle needs beyond PyInstaller's findings, and which of those it can do without."""
+
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from installers.product import ROOT
+from installers.verbatim import Entry
+
+UNUSED_MODULES = (
+    *("antigravity", "this", "curses", "dbm", "distutils", "ensurepip", "idlelib", "lib2to3"),
+    *("nis", "crypt", "pydoc_data", "readline", "tkinter", "turtle", "turtledemo", "venv"),
+    *("_crypt", "_curses", "_curses_panel", "_dbm", "_gdbm", "_tkinter"),
+    *("fsspec", "networkx", "pkg_resources", "setuptools", "triton"),
+    *("PySide6.QtDBus", "PySide6.QtNetwork", "pyqtgraph.examples", "pyqtgraph.opengl"),
+)
+_IMPORTED_BY_TORCH = ("filelock", "jinja2", "typing_extensions")
+_IMPORTED_FROM_C = ("_cffi_backend",)
+
+_UNUSED_FILES = re.compile(
+    r"""
+    ^PySide6/(Qt/)?translations/
+    | ^PySide6/(Qt/)?plugins/(egldevice|generic|networkinformation|tls|wayland-graphics|xcbgl)
+    | ^PySide6/.*q(direct2d|eglfs|gtk3|linuxfb|minimal|pdf|virtualkeyboard|vkkhr|vnc)
+    | Qt6(Egl|Network|Pdf|Qml|Quick|VirtualKeyboard) | opengl32sw
+    # Windows 10 has these, and the ones under Wine are stand-ins.
+    | ^(api-ms-win-.*|ucrtbase|bcryptprimitives|icu\w*)\.dll$
+    # ONNX Runtime for C programs. The Python extension holds its own copy.
+    | ^(onnxruntime/capi/)?(libonnxruntime\.so|onnxruntime\.dll)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_SYSTEM_LIBRARY = re.compile(r"^(/usr)?/lib(32|64)?/(?!python|.*libpython)")
+
+
+def hidden_imports() -> list[str]:
+    """All of ours, since some are imported by name, and all that the verbatim packages may want."""
+    ours = [name for package in ("lbnet", "app") for name in _modules(ROOT / package)]
+    library = Path(sysconfig.get_path("stdlib"))
+    packages = list(filter(find_spec, sorted(sys.stdlib_module_names - set(UNUSED_MODULES))))
+    standard = [name for package in packages for name in _modules(library / package)]
+    return [*ours, *packages, *standard, *_IMPORTED_BY_TORCH, *_IMPORTED_FROM_C]
+
+
+def trimmed(entries: list[Entry]) -> list[Entry]:
+    """Linux's own libraries stay out too: graphics drivers and fonts need the system's versions."""
+    return [
+        (name, source, kind)
+        for name, source, kind in entries
+        if not _UNUSED_FILES.search(name.replace("\\", "/")) and not _SYSTEM_LIBRARY.match(source)
+    ]
+
+
+def _modules(package: Path) -> Iterator[str]:
+    for file in sorted(package.rglob("*.py")):
+        parts = file.relative_to(package.parent).with_suffix("").parts
+        if not {"__main__", "test", "tests"} & set(parts):
+            yield ".".join(parts).removesuffix(".__init__")

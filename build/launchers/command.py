@@ -1,0 +1,5 @@
+"""The frozen `lbnet`."""
+
+from lbnet.cli.main import main
+
+main()

@@ -1,0 +1,79 @@
+"""The steps that use the command line. Each returns a line for the report."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pyvips
+from bench import ROOT, Bench
+from PIL import Image
+
+SAMPLE = ROOT / "resources" / "sample.png"
+SIZE = (96, 64)
+MEAN_ERROR_LEVELS = 12
+
+
+def start_up(bench: Bench) -> str:
+    seconds = []
+    for _ in range(3):
+        began = time.monotonic()
+        assert "upscale" in bench.lbnet("--help")
+        seconds.append(time.monotonic() - began)
+    return f"--help in {seconds[0]:.2f} s at first, then {min(seconds[1:]):.2f} s"
+
+
+def upscale(bench: Bench) -> str:
+    small = Image.open(SAMPLE).resize(SIZE, box=(0, 48, 288, 240))  # as sample.heic was made
+    small.save(bench.folder / "фото 1.jpg", quality=90)
+    shutil.copy(Path(__file__).with_name("sample.heic"), bench.folder / "写真 2.heic")
+    deep = pyvips.Image.new_from_array(np.asarray(small, np.uint16) * 257, interpretation="rgb16")
+    (bench.folder / "deep 3.png").write_bytes(deep.pngsave_buffer(bitdepth=16))
+    out = bench.folder / "готово"
+    bench.lbnet("upscale", "фото 1.jpg", "写真 2.heic", "deep 3.png", "-o", out, "--format", "png")
+    expected = np.asarray(small.resize((SIZE[0] * 4, SIZE[1] * 4), Image.Resampling.LANCZOS))
+    for stem, top in (("фото 1", 255), ("写真 2", 255), ("deep 3", 65535)):
+        result = pyvips.Image.new_from_buffer((out / f"{stem}_x4.png").read_bytes(), "").numpy()
+        assert np.iinfo(result.dtype).max == top, f"{stem} changed its depth"
+        error = np.abs(result * (255 / top) - expected).mean()
+        assert error < MEAN_ERROR_LEVELS, f"{stem} is {error:.1f} levels from its input"
+    return "a JPEG, a HEIC and a 16-bit PNG"
+
+
+def convert(bench: Bench) -> str:
+    suffixes = ("jpg", "webp", "tiff", "avif")
+    for suffix in suffixes:
+        result = bench.folder / f"снимок.{suffix}"
+        bench.lbnet("upscale", "фото 1.jpg", "-o", result, "--model", "lbnet-t", "--scale", "2")
+        assert Image.open(result).size == (SIZE[0] * 2, SIZE[1] * 2)
+    return f"saved as {', '.join(suffixes)}"
+
+
+def export(bench: Bench) -> str:
+    file = bench.folder / "модель.onnx"
+    bench.lbnet("export", bench.run_folder() / "best.safetensors", "-o", file)
+    session = onnxruntime.InferenceSession(file.read_bytes(), providers=["CPUExecutionProvider"])
+    [result] = session.run(None, {session.get_inputs()[0].name: np.zeros((1, 3, 32, 32), "f4")})
+    assert result.shape == (1, 3, 64, 64) and np.isfinite(result).all()
+    return "the ONNX file runs"
+
+
+def train_with_workers(bench: Bench) -> str:
+    """A data worker is the frozen program again, and that is easily broken."""
+    options = ("--model", "lbnet-t", "--scale", "2", "--steps", "2", "--set", "workers=1")
+    bench.lbnet("train", bench.pictures, "--out", "прогон", *options)
+    assert (bench.folder / "прогон" / "last.safetensors").exists()
+    return "2 steps from scratch"
+
+
+def evaluate(bench: Bench) -> str:
+    model = bench.run_folder() / "best.safetensors"
+    [score] = json.loads(bench.lbnet("eval", bench.pictures, "--model", model, "--json"))
+    assert score["psnr"] > 20, score
+    return f"the Train page's model scores {score['psnr']:.2f} dB"
+
+
+BEFORE_TRAINING = (start_up, upscale, convert)
+AFTER_TRAINING = (evaluate, export, train_with_workers)
