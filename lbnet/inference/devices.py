@@ -70,6 +70,11 @@ def list_devices() -> list[Device]:
 
 def find_device(name: str) -> Device:
     if name.startswith("webgpu"):
+        if not _all_webgpu_devices():
+            raise LBNetError(
+                "WebGPU found no GPU. It needs a Direct3D 12 driver on Windows, and on Linux"
+                " libvulkan1 and a Vulkan driver."
+            )
         return _named(name, _all_webgpu_devices())
     return list_devices()[0] if name == "auto" else find_torch_device(name)
 

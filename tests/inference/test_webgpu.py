@@ -76,6 +76,12 @@ class TestOnSwiftShader:
         with pytest.raises(LBNetError, match="webgpu:0, cpu"):
             find_device("webgpu:7")
 
+    def test_a_missing_driver_is_named(self, monkeypatch, tmp_path):
+        for variable in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
+            monkeypatch.setenv(variable, str(tmp_path / "absent.json"))
+        with pytest.raises(LBNetError, match="Vulkan driver"):
+            find_device("webgpu")
+
 
 @pytest.fixture
 def pretend_adapter(monkeypatch, fresh_devices):
