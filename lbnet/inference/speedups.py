@@ -13,7 +13,7 @@ from lbnet.network.transformer import SelfAttention, TransformerModule
 CPU_BAND = 1024
 """Tokens at a time. They stay in the cache through all the encoder's passes."""
 GPU_BAND = 2**17
-"""Tokens at a time. This bounds the video memory."""
+"""Tokens at a time in half precision. This bounds the video memory."""
 
 
 class BandedTransformerModule(TransformerModule):
@@ -76,7 +76,7 @@ def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -
 
 
 def _band(x: Tensor) -> int:
-    return GPU_BAND if x.is_cuda else CPU_BAND
+    return GPU_BAND * 2 // x.element_size() if x.is_cuda else CPU_BAND
 
 
 def _reshape_attention(attention: SelfAttention, on_cpu: bool) -> None:

@@ -11,7 +11,7 @@ from lbnet.checkpoints.catalogue import DEFAULT_MODEL, ModelEntry, find_model
 from lbnet.errors import LBNetError
 from lbnet.images.limits import check_size
 from lbnet.images.picture import Picture, Pixels
-from lbnet.inference.devices import find_device
+from lbnet.inference.devices import device_for
 from lbnet.inference.engine import open_checkpoint
 from lbnet.inference.job import Job, Notice, worker_count
 from lbnet.inference.options import EngineOptions, Target
@@ -33,7 +33,7 @@ class Upscaler:
         self.model = model
         self.target = target
         self.options = options
-        device = find_device(options.device)
+        device = device_for(options)
         self.device_label = device.label
         self.parallel_jobs = worker_count(device)
         """How many small pictures are worth working on at once."""

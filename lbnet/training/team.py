@@ -9,7 +9,7 @@ from typing import TypeVar
 import torch
 from torch import distributed
 
-from lbnet.inference.devices import Device, find_device
+from lbnet.inference.devices import Device, find_torch_device
 
 Value = TypeVar("Value")
 
@@ -34,10 +34,10 @@ class Team:
 
 @contextmanager
 def join_team(device_name: str) -> Iterator[Team]:
-    device = find_device(device_name)
+    device = find_torch_device(device_name)
     launched = int(os.environ.get("WORLD_SIZE", 1)) > 1
     if not device.is_cpu:
-        device = find_device(f"cuda:{os.environ['LOCAL_RANK']}") if launched else device
+        device = find_torch_device(f"cuda:{os.environ['LOCAL_RANK']}") if launched else device
         torch.cuda.set_device(device.name)
     if not launched:
         yield Team(device)
