@@ -110,13 +110,13 @@ class FolderField(QWidget):
 
 def _check_folder(folder: Path, scale: int) -> Iterator[Findings]:
     load_engine()
-    from lbnet.inference.devices import find_device
+    from lbnet.inference.devices import find_torch_device
     from lbnet.training.pictures import check_pictures, list_pictures
 
     paths, _ = list_pictures([folder])
     if not paths:
         raise LBNetError("There are no pictures in this folder.")
-    patch = TrainingConfig().settled(on_gpu=not find_device("auto").is_cpu).patch
+    patch = TrainingConfig().settled(on_gpu=not find_torch_device("auto").is_cpu).patch
     assert patch is not None
     usable, remarks, reported = 0, [], time.monotonic()
     for number, checked in enumerate(check_pictures(paths, patch * scale), 1):

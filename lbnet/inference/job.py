@@ -80,7 +80,9 @@ class Job:
             side = max(source.shape)
         tiles = plan_tiles(picture.width, picture.height, side)
         self._done, self._total = 0, len(tiles)
-        batch = 1 if self._device.is_cpu or self._device.is_webgpu else GPU_BATCH
+        batch = GPU_BATCH // 2 if exact or options.precision == "fp32" else GPU_BATCH
+        if self._device.is_cpu or self._device.is_webgpu:
+            batch = 1
         self._waiting = deque(batch_tiles(tiles, batch))
         self._running: dict[Future[list[Box]], list[Tile]] = {}
         self._unreported: deque[Box] = deque()
