@@ -1,6 +1,7 @@
 """Builds the installers into dist/, and tries them. See docs/install.md."""
 
 import argparse
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,7 @@ def build(environment: Environment, torch: str, quick: bool) -> list[Path]:
 
 def main() -> None:
     options = parse_arguments()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # PyInstaller imports what it bundles
     require({"uv": "pip install uv"} | (wine.PROGRAMS if options.wine else {}))
     kind = wine.WineEnvironment if options.wine else Environment
     work = options.work.resolve() / ("wine" if options.wine else sys.platform)

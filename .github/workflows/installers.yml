@@ -23,7 +23,7 @@ jobs:
           pip install uv
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends \
-            desktop-file-utils dpkg-dev weston xauth xdotool xvfb \
+            desktop-file-utils dpkg-dev libvulkan1 weston xauth xdotool xvfb \
             libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libwayland-cursor0 libx11-xcb1 \
             libxcb-{cursor0,icccm4,image0,keysyms1,randr0,render-util0,shape0,shm0,sync1,xfixes0} \
             libxkbcommon-x11-0

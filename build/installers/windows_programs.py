@@ -7,7 +7,7 @@ from pathlib import Path
 import pefile
 from PyInstaller.utils.win32 import versioninfo
 
-from installers.product import COPYRIGHT, ROOT, TITLE, VERSION, version_numbers
+from installers.product import BUILD, COPYRIGHT, ROOT, TITLE, VERSION, version_numbers
 from installers.verbatim import Entry
 
 _RUNTIME = re.compile(r"(msvcp|vcruntime|vcomp|concrt)140\w*\.dll", re.IGNORECASE)
@@ -26,7 +26,7 @@ _US_ENGLISH, _UNICODE = 0x0409, 1200
 
 
 def details(name: str) -> dict[str, object]:
-    """The icon, and what Explorer and Task Manager show about a program."""
+    """The icon, the manifest, and what Explorer and Task Manager show about a program."""
     texts = {
         "FileDescription": TITLE if name == "lbnet-gui" else f"{TITLE} command line",
         "FileVersion": VERSION,
@@ -43,7 +43,11 @@ def details(name: str) -> dict[str, object]:
         versioninfo.FixedFileInfo(filevers=version_numbers(), prodvers=version_numbers()),
         [versioninfo.StringFileInfo([table]), versioninfo.VarFileInfo([translation])],
     )
-    return {"icon": str(ROOT / "resources" / "icon.ico"), "version": version}
+    return {
+        "icon": str(ROOT / "resources" / "icon.ico"),
+        "manifest": (BUILD / "windows" / "program.manifest").read_text(encoding="utf-8"),
+        "version": version,
+    }
 
 
 def with_one_runtime(entries: list[Entry]) -> list[Entry]:

@@ -14,6 +14,12 @@ from installers.tools import emptied, output, run
 PYTHON_VERSION = "3.11"
 ICU_VERSION = 78
 _LINKER, _OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
+_OVERRIDES = (
+    "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",  # these would open dialogs
+    "ucrtbase=n,b",  # NumPy needs Microsoft's own
+    # Wine would use its own in place of those that we ship.
+    "vcruntime140,vcruntime140_1,msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait=n",
+)
 PROGRAMS = {
     "wine": "apt install wine wine64",
     _LINKER: "apt install binutils-mingw-w64-x86-64",
@@ -38,8 +44,7 @@ class WineEnvironment(Environment):
             "WINEPREFIX": str(self._prefix),
             "WINEARCH": "win64",
             "WINEDEBUG": "-all",
-            # The first four would open dialogs. NumPy needs Microsoft's own C runtime.
-            "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b",
+            "WINEDLLOVERRIDES": ";".join(_OVERRIDES),
             "WINEPATH": windows_path(self.home / "Library" / "bin"),
             "KMP_AFFINITY": "disabled",  # torch's OpenMP stops with error 179 otherwise
             "LC_ALL": "C.UTF-8",

@@ -12,9 +12,19 @@ from typing import TypeVar
 import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT))
 WINDOWS = sys.platform == "win32"
 PATIENCE_SECONDS = 300
-_HIDDEN_VARIABLES = ("PYTHON", "VIRTUAL_ENV", "LD_", "QT_", "WAYLAND", "WINEPATH", "XDG_CURRENT")
+_HIDDEN_VARIABLES = (
+    "PYTHON",
+    "VIRTUAL_ENV",
+    "LD_",
+    "ORT_",
+    "QT_",
+    "WAYLAND",
+    "WINEPATH",
+    "XDG_CURRENT",
+)
 
 T = TypeVar("T")
 
@@ -59,20 +69,22 @@ class Bench:
             [self.home / (f"{program}.exe" if WINDOWS else program), *arguments],
             env=inherited | {"PATH": path, "LBNET_HOME": str(self.data)} | variables,
             cwd=self.folder,
+            stdin=stream,
             stdout=stream,
             stderr=stream,
             encoding="utf-8",
             errors="replace",
         )
 
-    def lbnet(self, *arguments: str | Path) -> str:
-        """What the command printed. It must succeed."""
-        process = self.start("lbnet", *arguments)
+    def lbnet(self, *arguments: str | Path, **variables: str) -> str:
+        """What the command printed. It must succeed, and on the device that was asked for."""
+        process = self.start("lbnet", *arguments, **variables)
         try:
             printed, errors = process.communicate(timeout=PATIENCE_SECONDS)
         finally:
             end(process)
-        assert process.returncode == 0 and "Traceback" not in errors, f"{arguments}:\n{errors}"
+        complained = "Traceback" in errors or "CPU is used" in errors
+        assert process.returncode == 0 and not complained, f"{arguments}:\n{errors}"
         return printed
 
 

@@ -1,19 +1,23 @@
 """The steps that use the command line. Each returns a line for the report."""
 
 import json
+import os
+import pickle
 import shutil
 import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pyvips
 from bench import ROOT, Bench
 from PIL import Image
 
+from lbnet.inference import host
+
 SAMPLE = ROOT / "resources" / "sample.png"
 SIZE = (96, 64)
 MEAN_ERROR_LEVELS = 12
+SWIFTSHADER = os.environ.get("LBNET_SWIFTSHADER", "/usr/lib/chromium/vk_swiftshader_icd.json")
 
 
 def start_up(bench: Bench) -> str:
@@ -51,11 +55,26 @@ def convert(bench: Bench) -> str:
     return f"saved as {', '.join(suffixes)}"
 
 
+def webgpu(bench: Bench) -> str:
+    """With no GPU, Chromium's software driver stands in. Failing that, the host must answer."""
+    if Path(SWIFTSHADER).exists():
+        Image.open(SAMPLE).resize((6, 5)).save(bench.folder / "tiny.png")
+        options = ("--model", "lbnet-t", "--attention", "4", "--device", "webgpu")
+        bench.lbnet("upscale", "tiny.png", *options, VK_ICD_FILENAMES=SWIFTSHADER)
+        return "upscaled on SwiftShader"
+    with bench.start("lbnet", "webgpu-host") as process:
+        pickle.dump((host.adapters, ()), process.stdin.buffer)
+        process.stdin.close()
+        adapters, error = pickle.load(process.stdout.buffer)
+    assert error is None, error
+    return f"nothing was run; the host lists {len(adapters)} adapters"
+
+
 def export(bench: Bench) -> str:
     file = bench.folder / "модель.onnx"
     bench.lbnet("export", bench.run_folder() / "best.safetensors", "-o", file)
-    session = onnxruntime.InferenceSession(file.read_bytes(), providers=["CPUExecutionProvider"])
-    [result] = session.run(None, {session.get_inputs()[0].name: np.zeros((1, 3, 32, 32), "f4")})
+    session = host.load_onnxruntime().InferenceSession(file.read_bytes())
+    [result] = session.run(None, {"input": np.zeros((1, 3, 32, 32), "f4")})
     assert result.shape == (1, 3, 64, 64) and np.isfinite(result).all()
     return "the ONNX file runs"
 
@@ -75,5 +94,5 @@ def evaluate(bench: Bench) -> str:
     return f"the Train page's model scores {score['psnr']:.2f} dB"
 
 
-BEFORE_TRAINING = (start_up, upscale, convert)
+BEFORE_TRAINING = (start_up, upscale, convert, webgpu)
 AFTER_TRAINING = (evaluate, export, train_with_workers)
