@@ -61,13 +61,16 @@ def report_without_qt(problem: str) -> None:
         subprocess.run([notifier, "LBNet Upscaler", problem], check=False, capture_output=True)
 
 
+def missing_packages() -> list[tuple[str, str]]:
+    """The Debian and Fedora names of each Linux library that Qt needs here and cannot load."""
+    extras = {"xcb": X11_LIBRARIES, "wayland": WAYLAND_LIBRARIES}.get(_platform() or "", {})
+    return [names for library, names in (QT_LIBRARIES | extras).items() if not _loads(library)]
+
+
 def _linux_problem() -> str | None:
-    platform = os.environ.get("QT_QPA_PLATFORM") or _desktop_platform()
-    if platform is None:
+    if _platform() is None:
         return "The window needs a desktop, and DISPLAY is not set. Without one, use: lbnet upscale"
-    extras = {"xcb": X11_LIBRARIES, "wayland": WAYLAND_LIBRARIES}.get(platform, {})
-    missing = [names for library, names in (QT_LIBRARIES | extras).items() if not _loads(library)]
-    if not missing:
+    if not (missing := missing_packages()):
         return None
     debian, fedora = (" ".join(dict.fromkeys(packages)) for packages in zip(*missing, strict=True))
     return (
@@ -77,7 +80,9 @@ def _linux_problem() -> str | None:
     )
 
 
-def _desktop_platform() -> str | None:
+def _platform() -> str | None:
+    if chosen := os.environ.get("QT_QPA_PLATFORM"):
+        return chosen
     if os.environ.get("WAYLAND_DISPLAY"):
         return "wayland"
     return "xcb" if os.environ.get("DISPLAY") else None

@@ -3,16 +3,14 @@
 import logging
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
-import lbnet
 from lbnet.cli.parent import PARENT_VARIABLE
 from lbnet.errors import Cancelled, LBNetError
+from lbnet.inference.child import environment, program
 from lbnet.training.run_folder import RunFolder
 
 SAVE_SECONDS = 20
@@ -21,20 +19,6 @@ _STOPPED_AND_SAVED = 130
 _ERROR = "Error: "
 
 log = logging.getLogger(__name__)
-
-
-def program() -> list[str]:
-    if getattr(sys, "frozen", False):
-        window = Path(sys.executable)
-        return [str(window.with_name("lbnet.exe" if sys.platform == "win32" else "lbnet"))]
-    # -P keeps whatever folder the window was started in off the import path.
-    return [sys.executable, "-P", "-m", "lbnet"]
-
-
-def _environment() -> dict[str, str]:
-    """Names the window, and the copy of lbnet that it runs, which need not be installed."""
-    paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(lbnet.__file__).parents[1])))
-    return os.environ | {PARENT_VARIABLE: str(os.getpid()), "PYTHONPATH": os.pathsep.join(paths)}
 
 
 class TrainingProcess:
@@ -51,7 +35,7 @@ class TrainingProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._output,
-                env=_environment(),
+                env=environment() | {PARENT_VARIABLE: str(os.getpid())},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:

@@ -45,7 +45,7 @@ def resample_axis(
     pixels: NDArray[Sample], axis: int, count: int, step: float, start: float, kernel: Kernel
 ) -> NDArray[Sample]:
     """Take `count` samples along `axis`, each `step` pixels wide, from the position `start`."""
-    source = np.moveaxis(pixels, axis, 0)
+    source: NDArray[Any] = np.moveaxis(pixels, axis, 0)
     result = np.empty((count, *source.shape[1:]), pixels.dtype)
     for first in range(0, count, BAND):
         band = result[first : first + BAND]

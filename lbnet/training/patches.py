@@ -49,12 +49,12 @@ class Patches(Dataset[Batch]):
         return iter(loader)
 
     def _truth(self, random: Generator) -> Pixels:
-        picture = self.store[random.integers(len(self.store))]
+        picture = self.store[int(random.integers(len(self.store)))]
         side = self.side * self.scale
         top, left = (random.integers(length - side + 1) for length in picture.shape[:2])
         # Turning whole pixels is several times quicker than turning their bytes.
         pixels = picture[top : top + side, left : left + side].view("V3")
-        turned = np.rot90(pixels[:: random.choice([1, -1])], random.integers(4))
+        turned = np.rot90(pixels[:: random.choice([1, -1])], int(random.integers(4)))
         patch = np.ascontiguousarray(turned).view(np.uint8)
         return _recoloured(patch, random) if self.recolour else patch
 

@@ -1,8 +1,12 @@
 """What the benchmarks share: a clock, the machine's matrix rate, and inputs."""
 
+import subprocess
+import sys
 import time
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import torch
 
 from lbnet.images.resample import resize
@@ -15,6 +19,23 @@ def best_seconds(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def run_python(*arguments):
+    """The seconds that a new Python process takes, and its peak memory in bytes."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *map(str, arguments)], **quiet)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0, arguments
+    return time.perf_counter() - start, peak
+
+
+def run_command(*arguments):
+    return run_python("-m", "lbnet", *arguments)
 
 
 def matrix_rate():

@@ -1,0 +1,91 @@
+"""The built-in weights, as users get them."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from lbnet import Upscaler
+from lbnet.checkpoints.catalogue import find_model
+from lbnet.checkpoints.checkpoint import load_checkpoint
+from lbnet.evaluation.metrics import psnr
+from lbnet.evaluation.options import EvaluationOptions
+from lbnet.evaluation.scoring import evaluate
+from lbnet.files import RESOURCES
+from lbnet.images.degrade import compress
+from lbnet.images.read import read_picture
+from lbnet.images.resample import resize
+from lbnet.inference import job
+
+ALL_SIX = [(model, scale) for model in ("lbnet", "lbnet-t") for scale in (2, 3, 4)]
+
+
+def ramp(height, width, low, high):
+    return np.linspace(low, high, width)[None, :, None] + np.zeros((height, 1, 3))
+
+
+@pytest.mark.parametrize(("model", "scale"), ALL_SIX)
+def test_each_is_the_whole_network_with_a_trained_transformer(model, scale):
+    checkpoint = load_checkpoint(find_model(model).files[scale])
+    assert (checkpoint.config.variant, checkpoint.config.scale) == (model, scale)
+    assert checkpoint.weights["transformer.stages.1.layer.attention.project.weight"].std() > 0.01
+
+
+@pytest.mark.parametrize(("model", "scale"), ALL_SIX)
+@pytest.mark.parametrize("quality", [None, 50, 95])
+def test_each_beats_lanczos_on_the_sample(model, scale, quality):
+    truth = read_picture(RESOURCES / "sample.png").rgb8()[60:204, 120:264]
+    small = resize(truth, (144 // scale,) * 2)
+    small = compress(small, "jpeg", quality) if quality else small
+    ours = psnr(Upscaler.load(model, scale).upscale(small), truth, scale)
+    assert ours > psnr(resize(small, (144, 144), "lanczos"), truth, scale) + 0.3
+
+
+@pytest.mark.parametrize(("quality", "floor"), [(None, 32.05), (75, 29.25)])
+def test_set5_scores_do_not_fall(shared_data, quality, floor):
+    options = EvaluationOptions(
+        datasets=(shared_data / "benchmark/Set5",), models=("lbnet",), jpeg=quality
+    )
+    assert evaluate(options).results[0].mean.psnr > floor
+
+
+@pytest.mark.parametrize(("model", "scale"), ALL_SIX)
+def test_flat_pictures_stay_flat_to_the_border(model, scale):
+    for level, shape in [(255, (20, 23, 3)), (0, (20, 23, 3)), (255, (1, 1, 3)), (77, (1, 29, 3))]:
+        result = Upscaler.load(model, scale).upscale(np.full(shape, level, np.uint8))
+        assert (result == level).all()
+
+
+def test_a_16_bit_ramp_stays_smooth():
+    pixels = ramp(24, 64, 30000, 31000).round().astype(np.uint16)
+    result = Upscaler.load().upscale(pixels).astype(int)
+    assert np.abs(np.diff(result, axis=1)).max() < 257
+    assert len(np.unique(result)) > 500
+
+
+def test_a_cut_out_has_a_sharp_outline_and_no_hidden_colour():
+    mask = Image.new("L", (128, 128))
+    ImageDraw.Draw(mask).ellipse((14, 22, 110, 100), fill=255)
+    alpha = resize(np.array(mask)[:, :, None], (32, 32))
+    results = []
+    for hidden in ([0, 255, 0], [255, 255, 255]):
+        colour = np.where(alpha > 0, [200, 30, 30], hidden).astype(np.uint8)
+        results.append(Upscaler.load().upscale(np.dstack([colour, alpha])).astype(int))
+    assert np.array_equal(*results)
+    visible = results[0][results[0][:, :, 3] > 0]
+    assert np.abs(visible[:, :3] - [200, 30, 30]).max() <= 1
+    plain = resize(alpha, (128, 128), "lanczos")[:, :, 0].astype(int)
+    assert np.abs(results[0][:, :, 3] - mask).mean() < np.abs(plain - mask).mean() / 2
+    assert (results[0][45:80, 40:90, 3] == 255).all()
+
+
+@pytest.mark.parametrize("model", ["lbnet", "LBNet-T_X4.pt"])
+def test_a_smooth_sky_has_no_seam_beside_detail(request, monkeypatch, model):
+    """The left tile has texture and the right has none, so their channel attention differs."""
+    if model.endswith(".pt"):
+        model = request.getfixturevalue("shared_data") / "published" / model
+    monkeypatch.setattr(job, "TILE", 96)
+    sky = ramp(64, 176, 110, 150) + np.array([-20, 20, 80])
+    sky[40:, :70] = np.random.default_rng(0).integers(256, size=(24, 70, 3))
+    result = Upscaler.load(model).upscale(sky.round().astype(np.uint8)).astype(int)
+    edge = 4 * 88
+    assert np.abs(result[:100, edge] - result[:100, edge - 1]).max() <= 1
