@@ -1,6 +1,7 @@
 """One function per format, each of which reads a header and leaves the pixels for later."""
 
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -128,6 +129,11 @@ def _tiff(source: Source) -> Opened:
         raise LBNetError(f"{source.name} is a camera's raw file. Export it as TIFF or JPEG first.")
     if layout.pages > 1:
         raise source.refuse_frames(f"a TIFF of {layout.pages} pages")
+    if layout.is_zstandard and sys.platform == "win32":  # neither wheel has the codec there
+        raise LBNetError(
+            f"{source.name} is compressed with Zstandard, which cannot be read on Windows."
+            " Save it with LZW or Deflate first."
+        )
     if layout.needs_pillow:
         return _rare_tiff(source, layout.exif)
     image = _load("tiffload", source, unlimited=True)

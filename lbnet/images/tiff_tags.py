@@ -29,6 +29,7 @@ _UNITS_PER_INCH = {2: 1.0, 3: 2.54}
 class Layout:
     pages: int
     is_raw: bool
+    is_zstandard: bool
     needs_pillow: bool
     dpi: tuple[float, float] | None
     exif: bytes | None
@@ -46,6 +47,7 @@ def read(file: BinaryIO) -> Layout:
     return Layout(
         pages,
         is_raw,
+        first.get(Base.Compression) == _ZSTANDARD,
         _needs_pillow(first),
         _dpi(first),
         _exif(file, first),

@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -12,6 +13,7 @@ from lbnet.images import limits, vips
 from lbnet.images.read import decode_picture, read_header, read_picture
 from tests.images.samples import SUFFIXES, camera_exif, error, noise, save, smooth
 
+NOT_ON_WINDOWS = pytest.mark.skipif(sys.platform == "win32", reason="the wheels lack the codec")
 # How a camera stores an upright scene under each orientation.
 STORED = {
     1: lambda a: a,
@@ -116,13 +118,27 @@ def test_lab_tiff_becomes_rgb(tmp_path):
 
 @pytest.mark.parametrize(
     ("mode", "compression"),
-    [("YCbCr", "tiff_lzw"), ("YCbCr", "jpeg"), ("LAB", None), ("RGB", "zstd")],
+    [
+        ("YCbCr", "tiff_lzw"),
+        ("YCbCr", "jpeg"),
+        ("LAB", None),
+        pytest.param("RGB", "zstd", marks=NOT_ON_WINDOWS),
+    ],
 )
 def test_rarer_tiffs_have_their_colours(tmp_path, mode, compression):
     sideways = Image.fromarray(np.rot90(smooth())).convert(mode)
     sideways.save(tmp_path / "a.tif", compression=compression, tiffinfo={Base.Orientation: 6})
     assert error(read_picture(tmp_path / "a.tif").pixels, smooth()) < 2
     assert read_header(tmp_path / "a.tif").size == (48, 32)
+
+
+def test_a_zstandard_tiff_is_not_called_damaged_on_windows(tmp_path, monkeypatch):
+    Image.fromarray(smooth()).save(tmp_path / "a.tif")
+    uncompressed, zstandard = (struct.pack("<HHIH", Base.Compression, 3, 1, n) for n in (1, 50000))
+    data = (tmp_path / "a.tif").read_bytes().replace(uncompressed, zstandard)
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(LBNetError, match="compressed with Zstandard"):
+        decode_picture(data, "a.tif")
 
 
 def test_a_damaged_name_in_an_avif_does_not_end_the_process(tmp_path):

@@ -62,6 +62,7 @@ def test_ctrl_c_saves(options, tmp_path):
     assert load_checkpoint(run.last).origin["steps"] == run.events()[0][-1].step >= 5
 
 
+@pytest.mark.skipif(os.name == "nt", reason="torchrun needs libuv, which Windows builds lack")
 def test_two_processes_train_one_network(options, tmp_path):
     run = RunFolder(tmp_path / "run")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
