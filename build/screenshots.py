@@ -78,6 +78,7 @@ def evaluate(window: MainWindow, scratch: Path) -> None:
     page = window.show_page("evaluate")
     window.open_paths([write_details(scratch / "Details", 384)[0].parent])
     wait_until(lambda: page.choices.ready and not page.choices.busy)
+    page.choices.models.rows["lbnet-t"].box.setChecked(True)
     page.start()
     wait_until(lambda: not page.running)
     pause(3)
