@@ -14,15 +14,15 @@ PROGRAMS = {
     "xz": "apt install xz-utils",
 }
 _HOME = Path("opt") / NAME
+# Not all libraries: strip can break those that were patched when their wheel was made.
+_STRIPPED = ("torch/lib/libtorch_*.so", "libpython*", "python3*/lib-dynload/*.so")
 
 
 def pack(bundle: Path, work: Path, dist: Path, quick: bool) -> list[Path]:
-    libraries = bundle / "_internal" / "torch" / "lib"
-    run(
-        "strip", "--strip-unneeded", libraries / "libtorch_cpu.so", libraries / "libtorch_python.so"
-    )
+    symbol_laden = [file for pattern in _STRIPPED for file in bundle.glob(f"_internal/{pattern}")]
+    run("strip", "--strip-unneeded", *symbol_laden)
     run("chmod", "-R", "u=rwX,go=rX", bundle)
-    level = 0 if quick else 6
+    level = 0 if quick else 4
     return [_deb(bundle, work, dist, level), _archive(bundle, dist, level)]
 
 
