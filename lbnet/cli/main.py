@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -53,6 +54,13 @@ def _spare_the_collector() -> None:
     atexit.register(gc.freeze)
 
 
+def _share_the_cores() -> None:
+    """Idle OpenMP threads spin for milliseconds. Beside another busy program, such as the window
+    upscaling, that halves the speed of training. torch reads these when it is imported."""
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. A user's error is one line, not a traceback."""
     if getattr(sys, "frozen", False):  # a trainer's data workers start this same program
@@ -61,6 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
         freeze_support()
     end_with_parent()
     _spare_the_collector()
+    _share_the_cores()
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows defaults to a code page that cannot hold every file's name.
         if isinstance(stream, io.TextIOWrapper):

@@ -50,6 +50,13 @@ def focus(title):
     time.sleep(0.3)
 
 
+def save_dialog_opens():
+    """The key does nothing until the picture has been read."""
+    xdotool("key", "ctrl+s")
+    time.sleep(2)
+    return xdotool("search", "--onlyvisible", "--name", "^Save")
+
+
 def test_open_compare_save_and_quit_in_mid_job(display, home, tiny_model, picture_file, tmp_path):
     add_model(tiny_model(2), "tiny")
     values = {"upscale.model": "tiny", "upscale.scale": 2}
@@ -59,14 +66,14 @@ def test_open_compare_save_and_quit_in_mid_job(display, home, tiny_model, pictur
     gui = psutil.Popen([sys.executable, "-m", "app", photo, long_job], stderr=subprocess.PIPE)
     try:
         focus("^photo.png")
-        xdotool("mousemove", 300, 300, "click", "--repeat", 3, 4)
-        xdotool("mousedown", 1, "mousemove", 360, 340, "mouseup", 1)
-        xdotool("key", "s", "ctrl+s")
+        wait_for(save_dialog_opens)
         focus("^Save")
         xdotool("key", "Return")
         wait_for((tmp_path / "photo_x2.png").exists)
         focus("^photo.png")
-        xdotool("key", "ctrl+q")
+        xdotool("mousemove", 300, 300, "click", "--repeat", 3, 4)
+        xdotool("mousedown", 1, "mousemove", 360, 340, "mouseup", 1)
+        xdotool("key", "s", "ctrl+q")
         focus("^Quit now")
         children = gui.children(recursive=True)
         xdotool("key", "Tab", "space")

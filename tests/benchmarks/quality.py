@@ -25,7 +25,9 @@ def score(model, pairs):
 def main(folder, models):
     pairs = [load_pair(Sample(path.name, path), 4, None) for path in find_pictures(folder)]
     for model in models:
-        tiled = score(model, pairs)
+        # Half the usual side, so that even a benchmark's small inputs are cut up.
+        with mock.patch.object(job, "TILE", job.TILE // 2):
+            tiled = score(model, pairs)
         with mock.patch.object(job, "TILE", 2**16):
             whole = score(model, pairs)
         with mock.patch.object(EncoderLayer, "forward", lambda _layer, tokens: tokens):
