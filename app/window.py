@@ -58,7 +58,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(frame(column(self._header(), self._stack, spacing=0)))
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 500)
-        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize()))
+        # The size leaves out the title bar, which must fit on the screen too.
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(16, 48)))
         geometry = self.settings.get("window.geometry", "")
         self.restoreGeometry(QByteArray.fromBase64(geometry.encode("ascii", "ignore")))
         self.show_page("upscale")

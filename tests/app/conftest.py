@@ -104,7 +104,7 @@ def drop():
             data = QMimeData()
             data.setUrls([QUrl.fromLocalFile(str(path)) for path in things])
         how = (Qt.CopyAction | Qt.MoveAction, data, Qt.LeftButton, Qt.NoModifier)
-        enter = QDragEnterEvent(QPointF(300, 300), *how)
+        enter = QDragEnterEvent(QPointF(300, 300).toPoint(), *how)
         QApplication.sendEvent(window, enter)
         if enter.isAccepted():
             QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), *how))

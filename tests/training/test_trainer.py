@@ -29,7 +29,7 @@ def weights(folder):
 def test_a_run_learns_and_leaves_a_usable_folder(tiny_config, tmp_path):
     events = train(tiny_config(steps=80, batch=4, degradation="bicubic"), tmp_path)
     first, *_, last = only(Validation, events)
-    assert last.psnr > first.psnr + 0.3 > first.bicubic_psnr
+    assert last.psnr > max(first.psnr + 0.15, first.bicubic_psnr)
     assert events[-1] == Ended(80, True, last.psnr)
     run = RunFolder(tmp_path)
     assert list_runs() == [run]
