@@ -51,8 +51,8 @@ def _join(target: Path, summary: str, files: list[Path]) -> None:
     parts = [summary]
     for file in files:
         name = "/".join(file.parts[-3:])
-        is_code = file.suffix in (".py", ".pyc", ".pyi")
-        if _LICENCE_FILE.search(name) and file.is_file() and not is_code:
+        is_text = file.suffix.lower() not in (".py", ".pyc", ".pyi", ".docx", ".rtf")
+        if _LICENCE_FILE.search(name) and file.is_file() and is_text:
             text = file.read_text(encoding="utf-8", errors="replace")
             parts.append(f"===== {file.parent.name}/{file.name} =====\n\n{text}")
     target.write_text("\n\n".join(parts) + "\n", encoding="utf-8")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from bench import ROOT, Bench
+from bench import ROOT, WINDOWS, Bench
 from PIL import Image
 
 from lbnet.inference import host
@@ -57,7 +57,7 @@ def convert(bench: Bench) -> str:
 
 def webgpu(bench: Bench) -> str:
     """With no GPU, Chromium's software driver stands in. Failing that, the host must answer."""
-    if Path(SWIFTSHADER).exists():
+    if not WINDOWS and Path(SWIFTSHADER).exists():
         Image.open(SAMPLE).resize((6, 5)).save(bench.folder / "tiny.png")
         options = ("--model", "lbnet-t", "--attention", "4", "--device", "webgpu")
         bench.lbnet("upscale", "tiny.png", *options, VK_ICD_FILENAMES=SWIFTSHADER)
