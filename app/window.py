@@ -69,11 +69,7 @@ class MainWindow(QMainWindow):
         return cast(Page, self._stack.currentWidget())
 
     def show_page(self, name: str) -> Page:
-        if name not in self._pages:
-            page = self._pages[name] = self._build_page(name)
-            page.commands_changed.connect(self.menus.refresh)
-            self._stack.addWidget(page)
-        self._stack.setCurrentWidget(self._pages[name])
+        self._stack.setCurrentWidget(self._page(name))
         self._pages[name].setFocus()
         self.tabs.set_value(name)
         self.menus.refresh()
@@ -84,12 +80,22 @@ class MainWindow(QMainWindow):
             self.show_page("upscale").take_paths(paths)
 
     def warm_up(self) -> None:
-        """Load the engine and the other pages' code while the user looks for a picture."""
+        """Load the engine and the other pages' code while the user looks for a picture.
+
+        Train is built then too: building and showing it in one go would stall the window.
+        """
         self.upscale.warm_up()
-        self._importer.start(_import_pages)
+        self._importer.start(_import_pages, on_done=lambda _: self._page("train"))
+
+    def _page(self, name: str) -> Page:
+        if name not in self._pages:
+            page = self._pages[name] = self._build_page(name)
+            page.commands_changed.connect(self.menus.refresh)
+            self._stack.addWidget(page)
+        return self._pages[name]
 
     def _build_page(self, name: str) -> Page:
-        """Train and Evaluate are built on the first visit, to keep the start quick."""
+        """Train and Evaluate are built late, to keep the start quick."""
         if name == "train":
             from app.train.page import TrainPage
 

@@ -25,7 +25,7 @@ GPU_BATCH = 8
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64
-PIXELS_PER_THREAD = 64 * 64
+PIXELS_PER_THREAD = 2048
 """With less work than this each, threads mostly wait for one another."""
 
 
