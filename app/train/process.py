@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from lbnet.cli.parent import PARENT_VARIABLE
-from lbnet.errors import Cancelled, LBNetError
+from lbnet.errors import INTERRUPTED, Cancelled, LBNetError
 from lbnet.inference.child import environment, program
 from lbnet.training.run_folder import RunFolder
 
 SAVE_SECONDS = 20
 """How long a trainer gets to save when the window closes."""
-_STOPPED_AND_SAVED = 130
 _ERROR = "Error: "
 
 log = logging.getLogger(__name__)
@@ -67,7 +66,7 @@ class TrainingProcess:
             self._output.seek(0)
             lines = self._output.read().decode(errors="replace").splitlines()
         status = self._child.returncode
-        if self._killed or status in (0, _STOPPED_AND_SAVED):
+        if self._killed or status in (0, INTERRUPTED):
             return None
         log.warning("The trainer ended with status %s:\n%s", status, "\n".join(lines[-60:]))
         if lines and lines[-1].startswith(_ERROR):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
-from lbnet.errors import LBNetError
+from lbnet.errors import LBNetError, unreadable
 from lbnet.files import atomic_write
 from lbnet.network.config import WINDOWS, NetworkConfig, check_whole
 
@@ -85,7 +85,7 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LBNetError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise unreadable(path, error) from error
     except SafetensorError as error:
         raise LBNetError(f"Cannot use {path.name}: the file is damaged or cut short.") from error
     except LBNetError as error:

@@ -16,13 +16,11 @@ from lbnet.cli.common import (
     progress_bar,
     tell,
 )
-from lbnet.errors import LBNetError
+from lbnet.errors import INTERRUPTED, LBNetError
 
 if TYPE_CHECKING:
     from lbnet.evaluation.options import EvaluationOptions
     from lbnet.evaluation.report import Report
-
-_INTERRUPTED = 130
 
 
 def evaluate(
@@ -106,7 +104,7 @@ def _run(options: "EvaluationOptions", report: "Report") -> int:
                     tell(event.text)
     except KeyboardInterrupt:
         tell("Stopped. The scores cover the finished pictures only.")
-        return _INTERRUPTED
+        return INTERRUPTED
     return 1 if report.failures else 0
 
 

@@ -11,14 +11,12 @@ import typer
 from typer import Argument, Option
 
 from lbnet.cli.common import progress_bar, tell
-from lbnet.errors import LBNetError
+from lbnet.errors import INTERRUPTED, LBNetError
 from lbnet.training import events
 from lbnet.training.config import TrainingConfig
 
 if TYPE_CHECKING:
     from lbnet.training.trainer import Trainer
-
-INTERRUPTED = 130
 
 
 def train(

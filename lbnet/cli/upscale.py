@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lbnet.cli import common
-from lbnet.errors import LBNetError
+from lbnet.errors import INTERRUPTED, LBNetError
 from lbnet.images.formats import FORMATS, SaveOptions
 from lbnet.inference.options import EngineOptions, Target
 
@@ -22,7 +22,6 @@ _QUALITIES = ", ".join(
     f"{f.label} {f.default_quality}" for f in FORMATS.values() if f.takes_quality
 )
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_INTERRUPTED = 130
 
 Inputs = Annotated[
     list[Path],
@@ -143,7 +142,7 @@ def _carry_out(plan: "Plan", model: "ModelEntry", engine: EngineOptions) -> int:
     if total > 1 or (not plan.tasks and outcomes[0].state == "skipped"):
         _summarise(outcomes)
     if len(outcomes) < total:
-        return _INTERRUPTED
+        return INTERRUPTED
     return int(any(outcome.state == "failed" for outcome in outcomes))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lbnet.errors import LBNetError
+from lbnet.errors import LBNetError, unreadable
 from lbnet.images.find import find_pictures
 from lbnet.images.formats import READABLE_SUFFIXES
 
@@ -129,7 +129,7 @@ def _subfolders(folder: Path) -> dict[str, Path]:
         visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
         return {path.name.lower(): path for path in visible if path.is_dir()}
     except OSError as error:
-        raise LBNetError(f"Cannot read {folder}: {error.strerror}.") from error
+        raise unreadable(folder, error) from error
 
 
 def _match(truths: Iterable[Sample], folder: Path) -> tuple[Sample, ...]:

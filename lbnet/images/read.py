@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyvips
 
-from lbnet.errors import LBNetError
+from lbnet.errors import LBNetError, unreadable
 from lbnet.images import vips
 from lbnet.images.decoders import identify
 from lbnet.images.limits import check_input_size, check_memory
@@ -41,7 +41,7 @@ def _file(path: Path) -> Iterator[Source]:
             raise LBNetError(f"{path} is not a file.")
         file = path.open("rb")
     except OSError as error:
-        raise LBNetError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     with file:
         yield Source(str(path), file, pyvips.Source.new_from_file(os.fsencode(path)))
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint
-from lbnet.errors import LBNetError
+from lbnet.errors import LBNetError, unreadable
 from lbnet.images.picture import Pixels
 from lbnet.inference.devices import CPU, Device, fast_precision
 from lbnet.inference.options import EngineOptions
@@ -25,7 +25,7 @@ def _version(path: Path) -> FileVersion:
     try:
         status = path.stat()
     except OSError as error:
-        raise LBNetError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     return path, status.st_mtime_ns, status.st_ino
 
 
@@ -66,7 +66,6 @@ class Engine:
         self._notify = notify
         self._lock = threading.Lock()
         self._device = device
-        exact = exact or options.precision == "fp32"
         self._precision = torch.float32 if exact else fast_precision(self._device)
         self._piece: int | None = None  # the tile side to keep to, once memory has run out
 

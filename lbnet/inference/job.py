@@ -69,7 +69,7 @@ class Job:
         self._focus: Box | None = None
         self._sorted_for: Box | None = None
         self._cancelled = threading.Event()
-        exact = source.dtype != np.uint8
+        exact = source.dtype != np.uint8 or options.precision == "fp32"
         engines = [
             Engine(path, self._device, options, exact, self._notices.append) for path in networks
         ]
@@ -80,7 +80,7 @@ class Job:
             side = max(source.shape)
         tiles = plan_tiles(picture.width, picture.height, side)
         self._done, self._total = 0, len(tiles)
-        batch = GPU_BATCH // 2 if exact or options.precision == "fp32" else GPU_BATCH
+        batch = GPU_BATCH // 2 if exact else GPU_BATCH
         if self._device.is_cpu or self._device.is_webgpu:
             batch = 1
         self._waiting = deque(batch_tiles(tiles, batch))

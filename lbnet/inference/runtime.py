@@ -49,7 +49,6 @@ _gpu_queue = threading.Lock()
 class TorchRuntime:
     def __init__(self, checkpoint: Checkpoint, device: Device, precision: torch.dtype) -> None:
         self.device = device
-        self.precision = precision
         self.network = prepare_for_inference(checkpoint.build(), device.name, precision)
 
     @torch.inference_mode()

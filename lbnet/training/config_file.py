@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli_w
 
-from lbnet.errors import LBNetError
+from lbnet.errors import LBNetError, unreadable
 from lbnet.files import atomic_write
 from lbnet.training.config import TrainingConfig, checked_option
 
@@ -21,7 +21,7 @@ def read_config_file(path: Path) -> TrainingConfig:
         text = path.read_text(encoding="utf-8-sig")
         table = tomllib.loads(text)
     except OSError as error:
-        raise LBNetError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LBNetError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error

@@ -86,7 +86,7 @@ class RunFolder:
             try:
                 yield
             finally:
-                self._stop_file.unlink(missing_ok=True)
+                self.withdraw_stop()
                 with suppress(OSError):  # Windows keeps a mapped file; the next start replaces it
                     self.picture_cache.unlink()
 
