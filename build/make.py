@@ -23,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
         default="cpu",
         help="cpu (default), a CUDA build such as cu130, or pypi for whichever the index has",
     )
-    option("--quick", action="store_true", help="compress lightly")
+    option("--quick", action="store_true", help="compress lightly, and make no tar.xz")
     option("--work", type=Path, default=DIST / "work", help="a folder that is kept between builds")
     option("--smoke", type=Path, metavar="INSTALLER", help="install, try and remove this; no build")
     return parser.parse_args()
@@ -63,4 +63,4 @@ if __name__ == "__main__":
     try:
         main()
     except subprocess.CalledProcessError as error:
-        sys.exit(str(error))
+        sys.exit(f"{error.cmd[0]} failed with status {error.returncode}.")

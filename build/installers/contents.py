@@ -8,13 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from installers.product import ROOT
-from installers.verbatim import Entry
+from installers.verbatim import PACKAGES, Entry
 
 UNUSED_MODULES = (
     *("antigravity", "this", "curses", "dbm", "distutils", "ensurepip", "idlelib", "lib2to3"),
     *("nis", "crypt", "pydoc_data", "readline", "tkinter", "turtle", "turtledemo", "venv"),
     *("_crypt", "_curses", "_curses_panel", "_dbm", "_gdbm", "_tkinter"),
-    *("fsspec", "networkx", "pkg_resources", "setuptools", "triton"),
+    *("cuda", "fsspec", "networkx", "pkg_resources", "setuptools", "triton"),
     *("PySide6.QtDBus", "PySide6.QtNetwork", "pyqtgraph.examples", "pyqtgraph.opengl"),
 )
 _IMPORTED_BY_TORCH = ("filelock", "jinja2", "typing_extensions")
@@ -50,8 +50,16 @@ def trimmed(entries: list[Entry]) -> list[Entry]:
     return [
         (name, source, kind)
         for name, source, kind in entries
-        if not _UNUSED_FILES.search(name.replace("\\", "/")) and not _SYSTEM_LIBRARY.match(source)
+        if not _UNUSED_FILES.search(name.replace("\\", "/"))
+        and not _SYSTEM_LIBRARY.match(source)
+        and not _is_stray_link(source, kind)
     ]
+
+
+def _is_stray_link(target: str, kind: str) -> bool:
+    """PyInstaller links libraries into the top folder, which is searched first. cuDNN, when loaded
+    through such a link, looks for its other parts beside the link and does not find them."""
+    return kind == "SYMLINK" and Path(target).parts[0] in PACKAGES
 
 
 def _modules(package: Path) -> Iterator[str]:

@@ -31,6 +31,7 @@ class Environment:
         on_pypi = torch == "pypi" or (torch == "cpu" and self.windows)
         run(
             *("uv", "pip", "install", "--exact", "--only-binary", "torch", *destination),
+            *("--reinstall-package", "torch"),  # or the other edition's torch would do
             *(() if on_pypi else ("--torch-backend", torch)),
             *("-r", "pyproject.toml", "-c", (BUILD / "constraints.txt").relative_to(ROOT)),
             "pyinstaller>=6.10,<7",

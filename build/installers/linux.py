@@ -15,28 +15,35 @@ PROGRAMS = {
 }
 _HOME = Path("opt") / NAME
 # Not all libraries: strip can break those that were patched when their wheel was made.
-_STRIPPED = ("torch/lib/libtorch_*.so", "libpython*", "python3*/lib-dynload/*.so")
+_STRIPPED = (
+    *("torch/lib/libtorch_cpu.so", "torch/lib/libtorch_python.so"),
+    *("libpython*", "python3*/lib-dynload/*.so"),
+)
+# It links to NVIDIA's driver, which the package must not depend on: it is installed in many ways.
+_NEEDS_DRIVER = "libcaffe2_nvrtc.so"
+_XZ_LEVEL = 4
 
 
 def pack(bundle: Path, work: Path, dist: Path, quick: bool) -> list[Path]:
     symbol_laden = [file for pattern in _STRIPPED for file in bundle.glob(f"_internal/{pattern}")]
     run("strip", "--strip-unneeded", *symbol_laden)
     run("chmod", "-R", "u=rwX,go=rX", bundle)
-    level = 0 if quick else 4
-    return [_deb(bundle, work, dist, level), _archive(bundle, dist, level)]
+    if quick:
+        return [_deb(bundle, work, dist, "-Zzstd", "-z1")]
+    return [_deb(bundle, work, dist, "-Zxz", f"-z{_XZ_LEVEL}"), _archive(bundle, dist)]
 
 
-def _archive(bundle: Path, dist: Path, level: int) -> Path:
+def _archive(bundle: Path, dist: Path) -> Path:
     archive = dist / f"{package_name(bundle)}-{VERSION}-linux-{os.uname().machine}.tar.xz"
     run(
         *("tar", "--create", "--xz", "--file", archive, "--sort=name", "--owner=0", "--group=0"),
         *("--directory", bundle.parent, bundle.name),
-        env={"XZ_OPT": f"-{level} --threads=0"},
+        env={"XZ_OPT": f"-{_XZ_LEVEL} --threads=0"},
     )
     return archive
 
 
-def _deb(bundle: Path, work: Path, dist: Path, level: int) -> Path:
+def _deb(bundle: Path, work: Path, dist: Path, *compression: str) -> Path:
     package, architecture = package_name(bundle), output("dpkg", "--print-architecture")
     tree = emptied(work / "deb") / "debian" / package
     _lay_out(tree, bundle, package)
@@ -48,12 +55,12 @@ def _deb(bundle: Path, work: Path, dist: Path, level: int) -> Path:
         kilobytes=output("du", "--summarize", "--apparent-size", "-k", tree).split()[0],
         libraries=_linked_packages(tree),
         other_edition=f"{NAME}-cuda" if package == NAME else NAME,
-        summary=SUMMARY.removeprefix("A "),
+        summary=SUMMARY.removeprefix("A ") + ("" if package == NAME else ", with CUDA"),
     )
     (tree / "DEBIAN" / "control").write_text(control, encoding="utf-8")
     run("chmod", "-R", "u=rwX,go=rX", tree)
     deb = dist / f"{package}_{VERSION}_{architecture}.deb"
-    run("dpkg-deb", "--root-owner-group", "-Zxz", f"-z{level}", "--build", tree, deb)
+    run("dpkg-deb", "--root-owner-group", *compression, "--build", tree, deb)
     return deb
 
 
@@ -77,13 +84,12 @@ def _lay_out(tree: Path, bundle: Path, package: str) -> None:
 
 def _linked_packages(tree: Path) -> str:
     """The packages, with versions, of the system libraries that the bundle links to."""
-    binaries = [file for file in sorted((tree / _HOME).rglob("*")) if _is_elf(file)]
+    files = sorted((tree / _HOME).rglob("*"))
+    binaries = [file for file in files if _is_elf(file) and file.name != _NEEDS_DRIVER]
     folders = {f"-l{file.parent}" for file in binaries}
     (tree.parent / "control").touch()  # it insists on one
-    # Only the CUDA edition links to a library that may be absent: NVIDIA's driver.
-    lenient = ("--ignore-missing-info",) if tree.name != NAME else ()
     found = output(
-        *("dpkg-shlibdeps", "-O", "--warnings=0", *lenient, *sorted(folders), *binaries),
+        *("dpkg-shlibdeps", "-O", "--warnings=0", *sorted(folders), *binaries),
         cwd=tree.parents[1],
     )
     return found.removeprefix("shlibs:Depends=")

@@ -1,16 +1,25 @@
 """The Windows installer: build/windows/installer.nsi, and the lists that it includes."""
 
+import shutil
 from pathlib import Path, PureWindowsPath
 
 from installers import product
 from installers.tools import run
 
 PROGRAMS = {"makensis": "apt install nsis, or https://nsis.sourceforge.io"}
+MOST_BYTES = 2_000_000_000
+"""NSIS cannot pack more. The CUDA edition is larger, and becomes a portable archive."""
 
 
 def pack(bundle: Path, work: Path, dist: Path, quick: bool) -> list[Path]:
-    name = product.package_name(bundle)
-    installer = dist / f"{name}-{product.VERSION}-setup.exe"
+    stem = f"{product.package_name(bundle)}-{product.VERSION}"
+    if sum(file.stat().st_size for file in bundle.rglob("*")) > MOST_BYTES:
+        archive = str(dist / f"{stem}-windows-x64")
+        return [Path(shutil.make_archive(archive, "zip", bundle.parent, bundle.name))]
+    return [_installer(bundle, work, dist / f"{stem}-setup.exe", quick)]
+
+
+def _installer(bundle: Path, work: Path, installer: Path, quick: bool) -> Path:
     generated = work / "generated.nsh"
     generated.write_text(removals(bundle) + _suffixes(), encoding="utf-8")
     values = {
@@ -23,13 +32,12 @@ def pack(bundle: Path, work: Path, dist: Path, quick: bool) -> list[Path]:
         "BUNDLE": bundle,
         "GENERATED": generated,
         "INSTALLER": installer,
-        # NSIS cannot compress more than 2 GB as one piece, and CUDA's libraries are more.
-        "COMPRESSOR": "zlib" if quick else "/SOLID lzma" if name == product.NAME else "lzma",
+        "COMPRESSOR": "zlib" if quick else "/SOLID lzma",
     }
     defines = (f"-D{key}={value}" for key, value in values.items())
     script = product.BUILD / "windows" / "installer.nsi"
     run("makensis", "-V2", "-WX", "-INPUTCHARSET", "UTF8", *defines, script)
-    return [installer]
+    return installer
 
 
 def removals(bundle: Path) -> str:

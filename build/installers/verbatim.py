@@ -22,6 +22,10 @@ _UNUSED = re.compile(
     /(__pycache__|include|tests|benchmarks)/ | \.(a|lib|h|pyi)$
     | ^torch/(test|share)/ | ^torch/bin/(?!torch_shm_manager$|.*\.dll$)
     | ^torch/lib/.*(test|aoti_custom_ops|backend_with_compiler)
+    # Plug-ins for clusters, which link to MPI, InfiniBand and the like.
+    | ^nvidia/.*/(nvshmem_(bootstrap|transport)_|libnvshmem_device|libcufile_rdma)
+    # Variants that no other library names.
+    | ^nvidia/.*/lib(cusolverMg|nvrtc.*\.alt)\.
     """,
     re.VERBOSE,
 )

@@ -21,7 +21,7 @@ class Archive:
         self.installer, self.home = installer, folder / NAME
 
     def install(self) -> str:
-        subprocess.run(["tar", "-xf", self.installer, "-C", self.home.parent], check=True)
+        shutil.unpack_archive(self.installer, self.home.parent)
         return _size(self.home)
 
     def uninstall(self) -> None:
@@ -104,7 +104,7 @@ class Setup:
 
 
 def installation_for(installer: Path, folder: Path) -> Archive | Deb | Setup:
-    return {".xz": Archive, ".deb": Deb, ".exe": Setup}[installer.suffix](installer, folder)
+    return {".deb": Deb, ".exe": Setup}.get(installer.suffix, Archive)(installer, folder)
 
 
 def _registry(key: str, name: str) -> str | None:

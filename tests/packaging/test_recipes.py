@@ -5,6 +5,7 @@ import importlib
 import shutil
 import subprocess
 import sys
+import zipfile
 from importlib.util import cache_from_source
 from pathlib import Path
 
@@ -47,6 +48,22 @@ def test_the_installer_compiles_and_is_named_for_its_edition(step, bundle, tmp_p
     [cuda] = step("nsis").pack(bundle, tmp_path, tmp_path, quick=False)
     assert cuda.name == plain.name.replace("upscaler", "upscaler-cuda")
     assert b'level="asInvoker"' in plain.read_bytes()
+
+
+def test_a_bundle_too_large_for_nsis_becomes_an_archive(step, bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr(step("nsis"), "MOST_BYTES", 10)
+    [archive] = step("nsis").pack(bundle, tmp_path, tmp_path, quick=False)
+    assert archive.name.endswith("-windows-x64.zip")
+    assert zipfile.ZipFile(archive).read("bundle/_internal/a $b.txt") == b"content"
+
+
+def test_cuda_libraries_stay_where_their_wheels_put_them(step):
+    cudnn = "nvidia/cudnn/lib/libcudnn_graph.so.9"
+    kept = [(cudnn, "/env/x", "BINARY"), ("libz.so", "pillow.libs/libz.so", "SYMLINK")]
+    assert step("contents").trimmed([*kept, ("libcudnn_graph.so.9", cudnn, "SYMLINK")]) == kept
+    is_used = step("verbatim").is_used
+    assert is_used(cudnn) and is_used("nvidia/nvshmem/lib/libnvshmem_host.so.3")
+    assert not is_used("nvidia/nvshmem/lib/nvshmem_bootstrap_mpi.so.3")
 
 
 def test_trimming_keeps_what_runs(step):
