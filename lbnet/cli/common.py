@@ -1,7 +1,9 @@
 """The options and the console that the commands share. Importing this loads nothing heavy."""
 
+import re
 import sys
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,10 +11,11 @@ import typer
 from lbnet.network.config import Attention, parse_attention
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.progress import Progress, ProgressColumn
 
 _UNWRAPPED_WIDTH = 1000
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 MODEL_HELP = "lbnet, lbnet-t, another name from `lbnet models`, or a checkpoint's path."
 
 ModelOption = Annotated[str, typer.Option("--model", "-m", metavar="M", help=MODEL_HELP)]
@@ -52,9 +55,31 @@ def console(*, stderr: bool = True) -> "Console":
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
+def printable(line: str) -> str:
+    """A file's name may hold a line break, or codes that a terminal would act on."""
+    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], line)
+
+
+def print_path(path: Path | None) -> None:
+    """A result, as one line on standard output."""
+    print(printable(str(path)), flush=True)
+
+
+def print_table(table: "RenderableType") -> None:
+    """Results on standard output."""
+    from rich.segment import Segment, SegmentLines
+
+    stdout = console(stderr=False)
+    lines = (
+        [Segment(printable(part.text), part.style) for part in line]
+        for line in stdout.render_lines(table, pad=False)
+    )
+    stdout.print(SegmentLines(lines, new_lines=True), crop=False)
+
+
 def tell(text: str) -> None:
     """One line on standard error, above the progress bar if there is one."""
-    console().print(text, soft_wrap=True)
+    console().print(printable(text), soft_wrap=True)
 
 
 def progress_bar(*columns: "ProgressColumn") -> "Progress":

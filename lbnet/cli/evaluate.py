@@ -12,7 +12,8 @@ from lbnet.cli.common import (
     EnsembleOption,
     PrecisionOption,
     attention_from,
-    console,
+    print_table,
+    printable,
     progress_bar,
     tell,
 )
@@ -27,7 +28,7 @@ def evaluate(
     datasets: Annotated[
         list[Path],
         typer.Argument(
-            metavar="DATASET...",
+            metavar="DATASET",
             help="A folder of true pictures, or one in the EDSR, DIV2K or HR and LR layout.",
         ),
     ],
@@ -99,7 +100,7 @@ def _run(options: "EvaluationOptions", report: "Report") -> int:
             for event in Evaluation(options).run():
                 record(event, report)
                 if isinstance(event, Progress):
-                    bar.update(task, completed=event.fraction, description=event.label)
+                    bar.update(task, completed=event.fraction, description=printable(event.label))
                 elif isinstance(event, Failed | Remark):
                     tell(event.text)
     except KeyboardInterrupt:
@@ -115,4 +116,4 @@ def _print(report: "Report", as_json: bool, as_csv: bool, per_image: bool) -> No
     if as_json or as_csv:
         sys.stdout.write(to_json(report) if as_json else to_csv(report))
     elif report.results:
-        console(stderr=False).print(to_tables(report, per_image))
+        print_table(to_tables(report, per_image))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lbnet.cli.common import MODEL_HELP, attention_from
+from lbnet.cli.common import MODEL_HELP, attention_from, print_path
 from lbnet.errors import LBNetError
 
 
@@ -48,7 +48,7 @@ def export(
     _check_output(output, overwrite)  # again, since seconds have passed
     with atomic_write(output) as partial:
         partial.write_bytes(exported)
-    typer.echo(output)
+    print_path(output)
 
 
 def _check_output(output: Path, overwrite: bool) -> None:

@@ -11,6 +11,7 @@ import typer
 
 from lbnet import __version__
 from lbnet.cli import evaluate, export, host, models, train, upscale
+from lbnet.cli.common import tell
 from lbnet.cli.parent import end_with_parent
 from lbnet.errors import LBNetError
 
@@ -77,5 +78,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="lbnet")
     except LBNetError as error:
-        typer.echo(f"Error: {error}", err=True)
+        tell(f"Error: {error}")
         sys.exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lbnet.cli.common import console, progress_bar, tell
+from lbnet.cli.common import print_table, progress_bar, tell
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -30,7 +30,7 @@ def list_all() -> None:
         absent = "not downloaded" if entry.kind == "paper" else "missing"
         state = "ready" if entry.available else absent
         table.add_row(entry.name, entry.scales_text, state, entry.description)
-    console(stderr=False).print(table)
+    print_table(table)
 
 
 @app.command()

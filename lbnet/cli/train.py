@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from lbnet.cli.common import progress_bar, tell
+from lbnet.cli.common import print_path, progress_bar, tell
 from lbnet.errors import INTERRUPTED, LBNetError
 from lbnet.training import events
 from lbnet.training.config import TrainingConfig
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def train(
     images: Annotated[
-        list[Path] | None, Argument(help="Folders of pictures, or DIV2K's folder.")
+        list[Path] | None,
+        Argument(metavar="IMAGES", help="Folders of pictures, or DIV2K's folder."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="A new folder for the run.")] = None,
     resume: Annotated[Path | None, Option(metavar="RUN", help="Go on with a stopped run.")] = None,
@@ -31,13 +32,16 @@ def train(
         str | None, Option(metavar="real|bicubic", help="How inputs are made. [default: real]")
     ] = None,
     recipe: Annotated[str | None, Option(metavar="fast|paper", help="[default: fast]")] = None,
-    minutes: Annotated[float | None, Option(help="The budget in time. [default: 30]")] = None,
-    steps: Annotated[int | None, Option(help="The budget in steps, instead.")] = None,
+    minutes: Annotated[
+        float | None, Option(metavar="X", help="The budget in time. [default: 30]")
+    ] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="The budget in steps, instead.")] = None,
     start_from: Annotated[
         str | None, Option("--from", metavar="M", help="Fine-tune this model or checkpoint.")
     ] = None,
     validation: Annotated[
-        list[Path] | None, Option(help="Pictures to validate on. [default: some are held out]")
+        list[Path] | None,
+        Option(metavar="FOLDER", help="Pictures to validate on. [default: some are held out]"),
     ] = None,
     device: Annotated[str | None, Option(metavar="auto|cpu|cuda", help="[default: auto]")] = None,
     config: Annotated[
@@ -122,7 +126,7 @@ def _follow(trainer: "Trainer") -> None:
         tell(f"Saved at step {ended.step:,}. Go on with: {command}")
         raise typer.Exit(INTERRUPTED)
     if ended:
-        typer.echo(trainer.folder.best)
+        print_path(trainer.folder.best)
 
 
 def _describe(event: events.Started | events.Remark | events.Validation) -> str:

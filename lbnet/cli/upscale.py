@@ -1,7 +1,6 @@
 """`lbnet upscale`: files and folders in, larger files out."""
 
 import os
-import re
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -21,12 +20,11 @@ if TYPE_CHECKING:
 _QUALITIES = ", ".join(
     f"{f.label} {f.default_quality}" for f in FORMATS.values() if f.takes_quality
 )
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="INPUT...", readable=False, help="Pictures, or folders to search for them."
+        metavar="INPUT", readable=False, help="Pictures, or folders to search for them."
     ),
 ]
 Output = Annotated[
@@ -159,7 +157,7 @@ def _run(
         for event in events:
             if isinstance(event, Progress):
                 count = f"{len(outcomes)} of {total}" if total > 1 else event.task.source.name
-                title = _printable(f"{count}, on {upscaler.device_label}")
+                title = common.printable(f"{count}, on {upscaler.device_label}")
                 bar.update(row, completed=event.pixels, description=title)
             else:
                 outcomes.append(event)
@@ -168,9 +166,9 @@ def _run(
 
 def _report(outcome: "Outcome") -> None:
     for message in outcome.messages:
-        common.tell(_printable(f"{'Error' if outcome.state == 'failed' else 'Note'}: {message}"))
+        common.tell(f"{'Error' if outcome.state == 'failed' else 'Note'}: {message}")
     if outcome.state == "done":
-        print(_printable(str(outcome.output)), flush=True)
+        common.print_path(outcome.output)
 
 
 def _summarise(outcomes: list["Outcome"]) -> None:
@@ -179,9 +177,4 @@ def _summarise(outcomes: list["Outcome"]) -> None:
     ending = ":" if failed else "."
     common.tell(f"{counts['done']} done, {counts['skipped']} skipped, {len(failed)} failed{ending}")
     for source in failed:
-        common.tell(_printable(f"  {source}"))
-
-
-def _printable(line: str) -> str:
-    """A file's name may hold a line break, or codes that a terminal would act on."""
-    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], line)
+        common.tell(f"  {source}")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from lbnet import __version__
 from lbnet.cli.main import app
@@ -27,6 +28,19 @@ def test_help_imports_nothing_heavy(command):
 
 def test_version(lbnet):
     assert lbnet("--version") == (0, f"LBNet Upscaler {__version__}\n", "")
+
+
+def test_control_codes_in_an_error_do_not_reach_the_terminal(lbnet):
+    error = lbnet("models", "add", "a\x1b[2J\n.pt").err
+    assert "a\\x1b[2J\\n.pt" in error and error.count("\n") == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such names")
+def test_control_codes_in_notes_and_tables_do_not_reach_the_terminal(lbnet, tmp_path):
+    Image.effect_noise((48, 48), 40).save(tmp_path / "good\x1b[2J.png")
+    (tmp_path / "bad\x1b[2J.png").touch()
+    _, out, err = lbnet("eval", tmp_path, "--model", "bicubic")
+    assert "good\\x1b[2J" in out and "bad\\x1b[2J" in err and "\x1b" not in out + err
 
 
 def test_an_error_is_one_line_whatever_the_code_page():
