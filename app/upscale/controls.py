@@ -66,6 +66,10 @@ class SizeControls(QWidget):
         meaning, amount = self.meaning.value(), self.amount.value()
         return Target(**{meaning: amount if meaning == "scale" else int(amount)})  # type: ignore[arg-type]
 
+    def take_typed(self) -> None:
+        """An amount counts after Enter or on leaving its field, and no click on a button leaves."""
+        self.amount.interpretText()
+
     def show_sizes(self, before: tuple[int, int] | None, after: tuple[int, int] | None) -> None:
         self.summary.setVisible(before is not None)
         if before and after:

@@ -1,5 +1,6 @@
 """Sorts what was dropped or opened into pictures and checkpoints. Runs in a worker."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,8 +26,9 @@ def sort_out(paths: list[Path]) -> Intake:
             intake.items.append(_item(path, Path()))
         else:
             found = find_pictures(path, on_error=lambda _, e: intake.problems.append(str(e)))
-            root = path if len(paths) == 1 else path.parent
-            intake.items += [_item(file, file.parent.relative_to(root)) for file in found]
+            # By way of normpath, since a subfolder named ".." would lead out of Save all's folder.
+            top = Path(os.path.normpath(path)).name if len(paths) > 1 else ""
+            intake.items += [_item(file, top / file.parent.relative_to(path)) for file in found]
             if not found:
                 intake.problems.append(f"There are no pictures in {path}.")
     return intake

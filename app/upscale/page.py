@@ -87,10 +87,8 @@ class UpscalePage(Page):
             "open_folder": Command(self._open_folder),
             "add_model": Command(self.models.browse),
             "sample": Command(partial(self.take_paths, [SAMPLE])),
-            "save": Command(
-                self.exporter.save, bool(result and (result.has_pixels or result.possible))
-            ),
-            "save_all": Command(self.exporter.save_all, bool(item) and session.recipe.ready),
+            "save": Command(self._save, bool(result and (result.has_pixels or result.possible))),
+            "save_all": Command(self._save_all, bool(item) and session.recipe.ready),
             "copy": Command(self.exporter.copy, bool(result and result.has_pixels)),
             "reveal": Command(partial(dialogs.show_in_folder, saved_as or Path()), bool(saved_as)),
             "cancel": Command(self._cancel, bool(session.runner.result or session.to_save)),
@@ -191,6 +189,14 @@ class UpscalePage(Page):
         folder = self.settings.get("upscale.open_folder", "")
         if name := QFileDialog.getExistingDirectory(self, "Open a folder of pictures", folder):
             self.take_paths([Path(name)])
+
+    def _save(self) -> None:
+        self.sizes.take_typed()
+        self.exporter.save()
+
+    def _save_all(self) -> None:
+        self.sizes.take_typed()
+        self.exporter.save_all()
 
     def _cancel(self) -> None:
         self.exporter.saver.cancel()

@@ -1,6 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 from PySide6.QtWidgets import QApplication
+
+from app.upscale.controls import OTHER
+from app.upscale.intake import sort_out
 
 
 def test_save_writes_what_is_shown(page, upscale, picture_file, save, message, tmp_path):
@@ -11,6 +16,24 @@ def test_save_writes_what_is_shown(page, upscale, picture_file, save, message, t
     saved = np.asarray(Image.open(tmp_path / "größer [1].png"))
     assert np.array_equal(saved, result.layer.picture.pixels)
     assert page.work_at_stake() is None and page.footer.buttons["reveal"].isEnabled()
+
+
+def test_a_size_that_is_typed_but_not_entered_is_saved(
+    page, upscale, picture_file, save, message, tmp_path, qtbot
+):
+    page.sizes.scale.buttons[OTHER].click()
+    page.sizes.amount.setValue(2)
+    upscale(picture_file())
+    page.sizes.amount.selectAll()
+    qtbot.keyClicks(page.sizes.amount, "3")
+    save(tmp_path / "typed.png")
+    assert message() == "Saved typed.png."
+    assert Image.open(tmp_path / "typed.png").size == (120, 90)
+
+
+def test_a_folder_given_as_two_dots_is_mirrored_under_its_name(picture_file, tmp_path):
+    paths = [picture_file("album/inner/a.png").parent / "..", picture_file("b.png")]
+    assert [item.subfolder for item in sort_out(paths).items] == [Path("album/inner"), Path()]
 
 
 def test_a_loss_in_the_chosen_format_is_told(upscale, picture_file, save, message, tmp_path):
