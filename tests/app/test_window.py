@@ -90,6 +90,8 @@ def test_every_control_has_a_name_and_fits_a_small_screen(window, name):
         and not QAccessible.queryAccessibleInterface(control).text(QAccessible.Name)
     ]
     assert len(controls) > 10 and nameless == []
+    if not window.fontMetrics().inFont("a"):
+        pytest.skip("no font to measure with: offscreen on Windows, every letter is a wide box")
     needed = window.centralWidget().minimumSizeHint()
     assert needed.width() <= 960 and needed.height() <= 500  # 1920×1080 at 200%
 
