@@ -4,11 +4,13 @@ The WebGPU plug-in takes one adapter for each process, and a driver that crashes
 does not take the user's work with it.
 """
 
+import ctypes
 import os
 import pickle
 import signal
 import sys
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from lbnet.inference.adapters import Adapter, direct3d_adapters, vulkan_adapters
@@ -31,8 +33,18 @@ def _plugin_devices() -> list[Any]:
     runtime = load_onnxruntime()
     import onnxruntime_ep_webgpu as plugin
 
-    runtime.register_execution_provider_library("webgpu", plugin.get_library_path())
+    runtime.register_execution_provider_library("webgpu", _spellable(plugin.get_library_path()))
     return [device for device in runtime.get_ep_devices() if device.ep_name == plugin.get_ep_name()]
+
+
+def _spellable(path: str) -> str:
+    """On Windows, ONNX Runtime refuses a path with letters that the code page lacks. A folder's
+    short name, which most drives keep, has none."""
+    if sys.platform == "win32" and not path.isascii():
+        short = ctypes.create_unicode_buffer(32_768)
+        if ctypes.windll.kernel32.GetShortPathNameW(str(Path(path).parent), short, len(short)):
+            return str(Path(short.value, Path(path).name))
+    return path
 
 
 def adapters() -> list[Adapter]:
