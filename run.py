@@ -59,7 +59,8 @@ def main(arguments: list[str]) -> int:
         return 0
     if action == "test":
         return subprocess.call([PROGRAMS / "pytest", *arguments], cwd=ROOT)
-    command = [PROGRAMS / "python", "-m", "lbnet" if action == "lbnet" else "app", *arguments]
+    module = "lbnet" if action == "lbnet" else "app"
+    command = [PROGRAMS / "python", "-P", "-m", module, *arguments]  # -P: never the user's ./app
     if os.name != "nt":  # so that Ctrl-C reaches the program alone, and it can save
         os.execv(command[0], command)
     return subprocess.call(command)
