@@ -25,6 +25,10 @@ class Device:
         return self.name == "cpu"
 
     @property
+    def is_cuda(self) -> bool:
+        return self.name.startswith("cuda")
+
+    @property
     def is_webgpu(self) -> bool:
         return self.name.startswith("webgpu")
 
@@ -105,11 +109,13 @@ def _named(name: str, webgpu: list[Device]) -> Device:
 
 
 def fast_precision(device: Device) -> torch.dtype:
-    """The type for the network's trunk: 16 bits only where the hardware is built for them."""
+    """The type for the network's trunk: fewer bits only where the hardware is quicker with them."""
     if device.is_webgpu:
         return torch.float32
     if device.is_cpu:
-        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        has_vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        has_kernels = hasattr(torch.ops.onednn, "qconv_pointwise")
+        return torch.int8 if has_vectors and has_kernels else torch.float32
     has_tensor_cores = torch.cuda.get_device_capability(device.name) >= (7, 0)
     # GTX 16xx cards claim them, and give black pictures in half precision.
     return torch.float16 if has_tensor_cores and "GTX 16" not in device.label else torch.float32

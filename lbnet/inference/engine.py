@@ -12,8 +12,9 @@ from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint
 from lbnet.errors import LBNetError, unreadable
 from lbnet.images.picture import Pixels
 from lbnet.inference.devices import CPU, Device, fast_precision
+from lbnet.inference.known_answer import NotFinite, WrongAnswer
 from lbnet.inference.options import EngineOptions
-from lbnet.inference.runtime import NotFinite, Runtime, TorchRuntime, WrongAnswer
+from lbnet.inference.runtime import Runtime, TorchRuntime
 from lbnet.inference.tiling import TILE, plan_tiles
 
 SMALLEST_TILE = 64
@@ -66,7 +67,8 @@ class Engine:
         self._notify = notify
         self._lock = threading.Lock()
         self._device = device
-        self._precision = torch.float32 if exact else fast_precision(self._device)
+        self._exact = exact
+        self._precision = self._precision_on(device)
         self._piece: int | None = None  # the tile side to keep to, once memory has run out
 
     def enlarge(self, tiles: Pixels) -> Pixels:
@@ -82,6 +84,9 @@ class Engine:
 
     def enlarge_tiled(self, pictures: Pixels) -> Pixels:
         return self._in_pieces(self.enlarge, pictures, TILE)
+
+    def _precision_on(self, device: Device) -> torch.dtype:
+        return torch.float32 if self._exact else fast_precision(device)
 
     def _in_pieces(self, run: Callable[[Pixels], Pixels], pictures: Pixels, side: int) -> Pixels:
         count, height, width, _ = pictures.shape
@@ -123,9 +128,9 @@ class Engine:
             self._notify(f"{label} ran out of memory, so smaller tiles are used.")
         elif not out_of_memory and self._precision != torch.float32:
             self._precision = torch.float32
-            self._notify(f"Half precision failed on {label}, so full precision is used.")
+            self._notify(f"Reduced precision failed on {label}, so full precision is used.")
         elif not self._device.is_cpu:
-            self._device, self._precision, self._piece = CPU, torch.float32, None
+            self._device, self._precision, self._piece = CPU, self._precision_on(CPU), None
             cause = "ran out of memory" if out_of_memory else "failed"
             if isinstance(error, WrongAnswer):
                 cause = "gave wrong pixels in a check"

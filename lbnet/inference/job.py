@@ -10,7 +10,6 @@ from math import hypot
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from lbnet.errors import Cancelled, LBNetError
 from lbnet.images.picture import Picture
@@ -19,14 +18,14 @@ from lbnet.inference.devices import CORES, Device, device_for
 from lbnet.inference.engine import Engine
 from lbnet.inference.options import EngineOptions
 from lbnet.inference.render import Renderer
+from lbnet.inference.sharing import use_one_thread, workers
 from lbnet.inference.tiling import TILE, Box, Tile, batch_tiles, plan_tiles, tile_around
 
-GPU_BATCH = 8
+GPU_BATCH = 4
+"""Tiles. With GPU_BAND, this keeps a batch and its CUDA graph within 2 GB of video memory."""
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64
-PIXELS_PER_THREAD = 2048
-"""With less work than this each, threads mostly wait for one another."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def worker_count(device: Device) -> int:
 @cache
 def _pool(device: Device) -> ThreadPoolExecutor:
     """Shared by all jobs: torch keeps its prepared kernels per thread."""
-    return ThreadPoolExecutor(worker_count(device), thread_name_prefix="lbnet-tile")
+    return ThreadPoolExecutor(worker_count(device), "lbnet-tile", use_one_thread)
 
 
 class Job:
@@ -70,6 +69,7 @@ class Job:
         self._sorted_for: Box | None = None
         self._cancelled = threading.Event()
         exact = source.dtype != np.uint8 or options.precision == "fp32"
+        exact |= options.attention == "published"  # it is there to reproduce the authors' figures
         engines = [
             Engine(path, self._device, options, exact, self._notices.append) for path in networks
         ]
@@ -81,14 +81,9 @@ class Job:
         tiles = plan_tiles(picture.width, picture.height, side)
         self._done, self._total = 0, len(tiles)
         batch = GPU_BATCH // 2 if exact else GPU_BATCH
-        if self._device.is_cpu or self._device.is_webgpu:
-            batch = 1
-        self._waiting = deque(batch_tiles(tiles, batch))
+        self._waiting = deque(batch_tiles(tiles, batch if self._device.is_cuda else 1))
         self._running: dict[Future[list[Box]], list[Tile]] = {}
         self._unreported: deque[Box] = deque()
-        # Set by the picture alone, since the thread count can change the last bit of a sum.
-        useful = min(CORES // len(tiles), picture.width * picture.height // PIXELS_PER_THREAD)
-        self._threads = max(useful, 1) if self._device.is_cpu else 1
 
     def focus(self, box: Box) -> None:
         """Compute this part of the output first. Safe from any thread."""
@@ -113,7 +108,7 @@ class Job:
         self._signals = (self._cancelled, ended, *([stop] if stop else []))
         try:
             if self._focus and self._device.is_cpu and self._done == 0 and self._total > 1:
-                glimpse = self._submit([self._glimpse(self._focus)], CORES)
+                glimpse = self._submit([self._glimpse(self._focus)])
                 yield TileDone(glimpse.result()[0], self._done, self._total)
             while self._waiting or self._running or self._unreported:
                 if any(signal.is_set() for signal in self._signals):
@@ -138,20 +133,20 @@ class Job:
             self._waiting = deque(sorted(self._waiting, key=self._urgency))
         while self._waiting and len(self._running) < worker_count(self._device):
             tiles = self._waiting.popleft()
-            self._running[self._submit(tiles, self._threads)] = tiles
+            self._running[self._submit(tiles)] = tiles
         # The timeout lets Ctrl-C through on Windows.
         for future in wait(self._running, 0.25, FIRST_COMPLETED).done:
             self._unreported.extend(future.result())
             del self._running[future]
 
-    def _submit(self, tiles: list[Tile], threads: int) -> Future[list[Box]]:
-        return _pool(self._device).submit(self._render, tiles, threads)
+    def _submit(self, tiles: list[Tile]) -> Future[list[Box]]:
+        return _pool(self._device).submit(self._render, tiles)
 
-    def _render(self, tiles: list[Tile], threads: int) -> list[Box]:
+    def _render(self, tiles: list[Tile]) -> list[Box]:
         stop_signals.set(self._signals)
         stop_if_cancelled()
-        if torch.get_num_threads() != threads:
-            torch.set_num_threads(threads)
+        if not self._device.is_cuda:
+            workers.set((_pool(self._device), CORES))
         boxes = [self._renderer.output_box(tile) for tile in tiles]
         for box, pixels in zip(boxes, self._renderer.render(tiles), strict=True):
             self.pixels[box.slices] = pixels

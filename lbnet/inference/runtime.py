@@ -1,6 +1,8 @@
 """Running one network on one device with PyTorch, and the steps that all runtimes share."""
 
+import logging
 import threading
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -9,18 +11,19 @@ from torch import Tensor
 
 from lbnet.checkpoints.checkpoint import Checkpoint
 from lbnet.images.picture import Pixels
+from lbnet.inference.cuda_graphs import Replayer
 from lbnet.inference.devices import Device
+from lbnet.inference.known_answer import NotFinite, WrongAnswer, noise_picture
 from lbnet.inference.overshoot import limit_overshoot
 from lbnet.inference.speedups import prepare_for_inference
 from lbnet.network.config import Attention
+from lbnet.network.model import LBNet
 
+CHECK_SIDE = 12
+TOLERANCE = 0.75
+"""Levels of 255, as a root mean square. int8 leaves 0.1 to 0.4 with the known checkpoints."""
 
-class NotFinite(ArithmeticError):
-    """The network's output holds NaN or infinity."""
-
-
-class WrongAnswer(RuntimeError):
-    """A device's result for a known picture is not the CPU's."""
+log = logging.getLogger(__name__)
 
 
 class Runtime(Protocol):
@@ -42,14 +45,37 @@ def finish(large: Tensor, levels: Tensor, dtype: torch.dtype, attention: Attenti
     return large.to(dtype, memory_format=torch.contiguous_format).contiguous()
 
 
+def checked_network(checkpoint: Checkpoint, device: Device, precision: torch.dtype) -> LBNet:
+    """The network prepared for the device, once it has matched plain fp32 on the CPU."""
+    network = checkpoint.build()
+    if device.is_cpu and precision == torch.float32:
+        return prepare_for_inference(network, device.name, precision)
+    picture = noise_picture(CHECK_SIDE, CHECK_SIDE, contrast=24)
+    with torch.no_grad():
+        known = network(picture, checkpoint.window)
+    try:
+        prepare_for_inference(network, device.name, precision)
+        found = network(picture.to(device.name), checkpoint.window).cpu()
+        error = (found - known).square().mean().sqrt().item()
+        if not error <= TOLERANCE:
+            raise WrongAnswer(f"It is off by {error:.2f} levels.")
+    except (NotFinite, RuntimeError) as failure:
+        if not device.is_cpu:
+            raise
+        log.info("int8 does not suit this checkpoint or this CPU, so fp32 is used: %r", failure)
+        return checked_network(checkpoint, device, torch.float32)
+    return network
+
+
 # One batch is queued at a time, so that waiting threads take no video memory.
 _gpu_queue = threading.Lock()
+_replayer = Replayer()
 
 
 class TorchRuntime:
     def __init__(self, checkpoint: Checkpoint, device: Device, precision: torch.dtype) -> None:
         self.device = device
-        self.network = prepare_for_inference(checkpoint.build(), device.name, precision)
+        self.network = checked_network(checkpoint, device, precision)
 
     @torch.inference_mode()
     def run(self, tiles: Pixels, attention: Attention) -> Pixels:
@@ -74,11 +100,12 @@ class TorchRuntime:
             source, finished = source.pin_memory(), torch.cuda.Event(blocking=True)
             # By default cuDNN rounds fp32 to 10 bits.
             with _gpu_queue, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-                large, total = self._enlarge(source.cuda(non_blocking=True), attention)
-                large, total = (
-                    large.to("cpu", non_blocking=True),
-                    total.to("cpu", non_blocking=True),
+                enlarge, source = (
+                    partial(self._enlarge, attention=attention),
+                    source.cuda(non_blocking=True),
                 )
+                results = _replayer.compute((self, attention), enlarge, source)
+                large, total = (result.to("cpu", non_blocking=True) for result in results)
                 finished.record()
             finished.synchronize()
         return large, total

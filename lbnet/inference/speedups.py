@@ -1,18 +1,23 @@
-"""Speed-ups applied to the network from outside. None changes what it computes."""
+"""Speed-ups applied to the network from outside. Only int8 changes more than rounding."""
 
 import torch
 from torch import Tensor, nn
 
 from lbnet.inference.cancellation import stop_if_cancelled
-from lbnet.network.blocks import ChannelGate, ConvReLU
+from lbnet.inference.int8 import Int8Conv
+from lbnet.inference.int8_encoder import use_int8_encoder
+from lbnet.inference.sharing import shared_map
+from lbnet.inference.strips import StripedFRDAB, StripedFusion
+from lbnet.network.blocks import FRDAB, ChannelGate, ConvReLU
+from lbnet.network.cnn import Fusion
 from lbnet.network.config import Attention
 from lbnet.network.gpu_layers import use_gpu_layers
 from lbnet.network.model import LBNet
-from lbnet.network.transformer import SelfAttention, TransformerModule
+from lbnet.network.transformer import EncoderLayer, SelfAttention, TransformerModule
 
-CPU_BAND = 1024
+CPU_BAND = 4096
 """Tokens at a time. They stay in the cache through all the encoder's passes."""
-GPU_BAND = 2**17
+GPU_BAND = 2**16
 """Tokens at a time in half precision. This bounds the video memory."""
 
 
@@ -24,18 +29,20 @@ class BandedTransformerModule(TransformerModule):
             return super().transform(bordered, attention)
         batch, height, width, _ = bordered.shape
         rows = attention * max(_band(bordered) // (batch * (width - 2) * attention), 1)
+        bands = [slice(top, top + rows + 2) for top in range(0, height - 2, rows)]
+        transform = super().transform
+        parts = shared_map(lambda band: transform(bordered[:, band], attention), bands)
         result = torch.zeros_like(bordered)
-        for top in range(0, height - 2, rows):
-            band = slice(top, top + rows + 2)
-            result[:, band] += super().transform(bordered[:, band], attention)
+        for band, part in zip(bands, parts, strict=True):
+            result[:, band] += part
         return result
 
     def encode(self, tokens: Tensor) -> Tensor:
         stop_if_cancelled()
         parts = tokens.split(max(_band(tokens) // tokens.shape[1], 1))
-        return (
-            torch.cat(list(map(self.encode, parts))) if len(parts) > 1 else super().encode(tokens)
-        )
+        if len(parts) == 1:
+            return super().encode(tokens)
+        return torch.cat(shared_map(self.encode, parts))
 
 
 class CudnnConvReLU(ConvReLU):
@@ -53,18 +60,23 @@ class QuickChannelGate(ChannelGate):
         return super().forward(x.permute(0, 2, 3, 1).mean(1, keepdim=True).permute(0, 3, 1, 2))
 
 
+ON_CPU: dict[type, type] = {FRDAB: StripedFRDAB, Fusion: StripedFusion}
 ON_GPU: dict[type, type] = {ConvReLU: CudnnConvReLU, ChannelGate: QuickChannelGate}
 
 
 def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -> LBNet:
     network.eval().requires_grad_(False)
+    if precision == torch.int8:
+        _use_int8(network)
+        precision = torch.float32
+    quicker = ON_CPU if device == "cpu" else ON_GPU
     for module in list(network.modules()):
         if isinstance(module, SelfAttention):
             _reshape_attention(module, on_cpu=device == "cpu")
         elif isinstance(module, TransformerModule):
             module.__class__ = BandedTransformerModule
-        elif device != "cpu" and type(module) in ON_GPU:
-            module.__class__ = ON_GPU[type(module)]
+        elif type(module) in quicker:
+            module.__class__ = quicker[type(module)]
     if device != "cpu":
         use_gpu_layers(network)
     for lffm in network.cnn.lffms:
@@ -73,6 +85,17 @@ def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -
     network.cnn.to(precision)
     network.transformer.to(precision)
     return network
+
+
+def _use_int8(network: LBNet) -> None:
+    """The 1×1 convolutions gain nothing, and those outside the blocks are too sensitive."""
+    for name, module in list(network.cnn.named_modules()):
+        if isinstance(module, nn.Conv2d) and module.kernel_size == (3, 3):
+            quick = Int8Conv(module, relu=isinstance(module, ConvReLU))
+            network.cnn.set_submodule(name, quick)
+    for module in list(network.modules()):
+        if isinstance(module, EncoderLayer):
+            use_int8_encoder(module)
 
 
 def _band(x: Tensor) -> int:
@@ -84,7 +107,7 @@ def _reshape_attention(attention: SelfAttention, on_cpu: bool) -> None:
     qkv, project = attention.aligned_weights()
     if on_cpu and len(qkv) > 1.25 * len(attention.qkv.weight):  # more zeros than it is worth
         qkv, project = attention.weights()
-    if attention.reduce.out_features >= attention.reduce.in_features:
+    if not attention.reduces:
         qkv = qkv @ attention.reduce.weight
         attention.reduce = nn.Identity()  # type: ignore[assignment]
     attention.qkv.weight = nn.Parameter(qkv, requires_grad=False)

@@ -14,7 +14,8 @@ from lbnet.inference import host
 from lbnet.inference.adapters import Adapter
 from lbnet.inference.child import Host, HostError
 from lbnet.inference.export_cache import cached_export
-from lbnet.inference.runtime import NotFinite, WrongAnswer, finish, to_levels
+from lbnet.inference.known_answer import NotFinite, WrongAnswer, noise_picture
+from lbnet.inference.runtime import finish, to_levels
 from lbnet.inference.speedups import prepare_for_inference
 from lbnet.network.config import Attention
 
@@ -65,8 +66,7 @@ class WebGpuRuntime:
 
     def error(self, window: int, width: int, height: int) -> float:
         """The largest difference from torch on the CPU, in levels, on a picture of noise."""
-        generator = torch.Generator().manual_seed(0)
-        levels = 96 + 64 * torch.rand(1, 3, height, width, generator=generator)
+        levels = noise_picture(width, height, contrast=64)
         found = self._forward(levels, window)
         with torch.inference_mode():
             known = prepare_for_inference(self._checkpoint.build(), "cpu", torch.float32)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 
-def conv(inputs: int, outputs: int, size: int, groups: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, size, padding=size // 2, groups=groups)
+def conv(inputs: int, outputs: int, size: int) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, size, padding=size // 2)
 
 
 class ConvReLU(nn.Conv2d):
@@ -37,11 +37,20 @@ class SpatialGate(nn.Module):
         self.conv = nn.Conv2d(2, 1, 7, padding=3, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.conv(torch.stack([x.mean(1), x.amax(1)], 1)).sigmoid()
+        return self.weigh(self.pool(x))
+
+    def pool(self, x: Tensor) -> Tensor:
+        return torch.stack([x.mean(1), x.amax(1)], 1)
+
+    def weigh(self, pooled: Tensor) -> Tensor:
+        return self.conv(pooled).sigmoid()
 
 
 class FRDAB(nn.Module):
     """The Feature Refinement Dual-Attention Block."""
+
+    REACH = 2
+    """Of `extract`, in pixels."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -56,11 +65,17 @@ class FRDAB(nn.Module):
         self.leave = conv(2 * channels, channels, 1)
 
     def forward(self, x: Tensor) -> Tensor:
+        z = self.extract(x)
+        return self.attend(x, z, self.channel_gate(z), self.spatial_gate(z))
+
+    def extract(self, x: Tensor) -> Tensor:
         entered = self.enter(x)
         left, right = self.left(entered), self.right(entered)
         merged = self.merge(torch.cat([entered, left, right], 1))
-        z = torch.cat([left, self.refine(right), merged], 1)  # [B, 2C, H, W]
-        return x + self.leave((z * self.channel_gate(z)).addcmul_(z, self.spatial_gate(z)))
+        return torch.cat([left, self.refine(right), merged], 1)  # [B, 2C, H, W]
+
+    def attend(self, x: Tensor, z: Tensor, by_channel: Tensor, by_pixel: Tensor) -> Tensor:
+        return x + self.leave((z * by_channel).addcmul_(z, by_pixel))
 
 
 class RCAB(nn.Module):

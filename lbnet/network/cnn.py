@@ -1,10 +1,22 @@
 """The symmetric CNN, which extracts local features."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
-from lbnet.network.blocks import BLOCKS, ChannelGate, SpatialGate, conv
+from lbnet.network.blocks import BLOCKS, ChannelGate, SpatialGate
 from lbnet.network.config import NetworkConfig
+
+
+class Fusion(nn.Conv2d):
+    """A 1×1 convolution from several feature maps to one."""
+
+    def __init__(self, maps: int, channels: int, groups: int = 1) -> None:
+        super().__init__(maps * channels, channels, 1, groups=groups)
+
+    def fuse(self, maps: list[Tensor]) -> Tensor:
+        return self(torch.cat(maps, 1))
 
 
 class LFFM(nn.Module):
@@ -15,15 +27,14 @@ class LFFM(nn.Module):
         channels = config.channels
         self.blocks = nn.ModuleList(BLOCKS[config.block](channels) for _ in range(3))
         self.fusions = nn.ModuleList(
-            conv(parts * channels, channels, 1, groups)
-            for parts, groups in ((2, 2), (3, 2), (4, 1))
+            Fusion(maps, channels, groups) for maps, groups in ((2, 2), (3, 2), (4, 1))
         )
 
     def forward(self, x: Tensor) -> Tensor:
         features, fused = [x], x
         for block, fusion in zip(self.blocks, self.fusions, strict=True):
             features.append(block(fused))
-            fused = fusion(torch.cat(features, 1))
+            fused = cast(Fusion, fusion).fuse(features)
         return x + fused
 
 
@@ -39,10 +50,10 @@ class GatedLink(nn.Module):
 class ConcatLink(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv = conv(2 * channels, channels, 1)
+        self.conv = Fusion(2, channels)
 
     def forward(self, x: Tensor, top: Tensor) -> Tensor:
-        return self.conv(torch.cat([x, top], 1))
+        return self.conv.fuse([x, top])
 
 
 def make_link(config: NetworkConfig) -> nn.Module:
@@ -58,7 +69,7 @@ class SymmetricCNN(nn.Module):
         super().__init__()
         self.lffms = nn.ModuleList(LFFM(config) for _ in range(config.modules))
         self.links = nn.ModuleList(make_link(config) for _ in range(config.modules))
-        self.fusion = conv(2 * config.modules * config.channels, config.channels, 1)
+        self.fusion = Fusion(2 * config.modules, config.channels)
 
     def forward(self, x: Tensor) -> Tensor:
         top, down = [], []
@@ -68,4 +79,4 @@ class SymmetricCNN(nn.Module):
         for lffm, link, above in zip(self.lffms, self.links, top, strict=True):
             x = lffm(link(x, above))
             down.append(x)
-        return self.fusion(torch.cat(top + down, 1))
+        return self.fusion.fuse(top + down)

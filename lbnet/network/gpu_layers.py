@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
 
 from lbnet.network.blocks import SpatialGate
+from lbnet.network.cnn import Fusion
 
 BLOCK = 4
 
@@ -22,7 +23,7 @@ class BlockedConv(nn.Conv2d):
         return torch.pixel_shuffle(result, BLOCK)[:, :, :height, :width]
 
 
-class DenseConv(nn.Conv2d):
+class DenseConv(Fusion):
     """A 1×1 in two groups as one product with zeros in it. cuDNN copies each group out."""
 
     def forward(self, x: Tensor) -> Tensor:
@@ -36,7 +37,7 @@ def use_gpu_layers(network: nn.Module) -> None:
     for module in network.modules():
         if isinstance(module, SpatialGate):
             module.conv.__class__ = BlockedConv
-        elif isinstance(module, nn.Conv2d) and module.groups == 2:
+        elif isinstance(module, Fusion) and module.groups == 2:
             module.__class__ = DenseConv
 
 

@@ -43,7 +43,7 @@ class LBNet(nn.Module):
         return self.head(self.normalise(image.permute(0, 2, 3, 1)).permute(0, 3, 1, 2))
 
     def refine(self, shallow: Tensor, attention: Attention | None) -> Tensor:
-        """The trunk: nearly all of the work, and the only part that may run in half precision."""
+        """The trunk: nearly all of the work, and the only part that may run with fewer bits."""
         return self.transformer(self.cnn(shallow), attention)
 
     def reconstruct(self, features: Tensor) -> Tensor:

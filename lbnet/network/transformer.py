@@ -12,6 +12,7 @@ class SelfAttention(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.heads = config.heads
+        self.reduces = config.attention_width < config.token_width  # not so in LBNet-T
         # As published: scaled by the token's width per head, which is not the head's own width.
         self.logit_scale = (config.token_width / config.heads) ** -0.5
         self.reduce = nn.Linear(config.token_width, config.attention_width, bias=False)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils._triton import has_triton
 
-from lbnet.inference.devices import CPU, fast_precision
+from lbnet.inference.cuda_graphs import capturing
 from lbnet.network.config import Attention
 from lbnet.network.gpu_layers import use_gpu_layers
 from lbnet.network.model import LBNet
@@ -30,7 +30,7 @@ class MixedPrecision(nn.Module):
         if self.device.type == "cuda":
             self.reduced = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
-            self.reduced = fast_precision(CPU) == torch.bfloat16
+            self.reduced = torch.cpu._is_avx512_bf16_supported()
 
     def forward(self, inputs: Tensor, attention: Attention | None) -> Tensor:
         shallow = self.network.embed(inputs)
@@ -115,9 +115,6 @@ class _Replay:
             torch.cuda.current_stream().wait_stream(self._stream)
             return
         if self._calls == STEPS_BEFORE_CAPTURE + 1:
-            # The loader's thread pins memory meanwhile, which the default mode forbids.
-            with torch.cuda.graph(
-                self._graph, stream=self._stream, capture_error_mode="thread_local"
-            ):
+            with capturing(self._graph, self._stream):
                 self._update()
         self._graph.replay()

@@ -7,10 +7,11 @@ import torch
 from lbnet import Upscaler
 from lbnet.errors import LBNetError
 from lbnet.images.picture import Picture
-from lbnet.inference import engine
+from lbnet.inference import engine, runtime
 from lbnet.inference.devices import CPU, Device
 from lbnet.inference.job import Notice
-from lbnet.inference.runtime import NotFinite, TorchRuntime
+from lbnet.inference.known_answer import NotFinite, WrongAnswer
+from lbnet.inference.runtime import TorchRuntime
 
 PICTURE = Picture(np.random.default_rng(0).integers(255, size=(90, 150, 3), dtype=np.uint8))
 
@@ -57,7 +58,7 @@ def test_no_memory_means_the_cpu(run_on_failing_gpu):
 
 def test_overflow_means_full_precision(run_on_failing_gpu):
     notices = run_on_failing_gpu(lambda _d, p, _t: p == torch.float16 and NotFinite())
-    assert notices == ["Half precision failed on The GPU, so full precision is used."]
+    assert notices == ["Reduced precision failed on The GPU, so full precision is used."]
 
 
 def test_a_broken_gpu_means_the_cpu(run_on_failing_gpu):
@@ -68,3 +69,18 @@ def test_a_broken_gpu_means_the_cpu(run_on_failing_gpu):
 def test_weights_that_overflow_everywhere_give_an_error_not_black(run_on_failing_gpu):
     with pytest.raises(LBNetError, match="not finite"):
         run_on_failing_gpu(lambda *_: NotFinite())
+
+
+def test_a_gpu_that_is_silently_wrong_fails_its_check(monkeypatch, tiny_model):
+    def prepare_badly(network, _device, _precision):
+        network.denormalise.bias.data += 2
+
+    monkeypatch.setattr(runtime, "prepare_for_inference", prepare_badly)
+    monkeypatch.setattr(torch.Tensor, "to", lambda tensor, *_: tensor)
+    with pytest.raises(WrongAnswer, match="off by 2"):
+        TorchRuntime(engine.open_checkpoint(tiny_model()), Device("cuda:0", ""), torch.float32)
+
+
+def test_wrong_pixels_mean_the_cpu(run_on_failing_gpu):
+    notices = run_on_failing_gpu(lambda d, _p, _t: not d.is_cpu and WrongAnswer())
+    assert notices[-1] == "The GPU gave wrong pixels in a check, so the CPU is used."

@@ -1,5 +1,7 @@
 """These need an NVIDIA GPU: `pytest -m gpu`."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,8 @@ from lbnet.evaluation.metrics import psnr
 from lbnet.images.picture import Picture
 from lbnet.images.read import read_picture
 from lbnet.images.resample import resize
+from lbnet.inference import cuda_graphs, runtime
+from lbnet.inference.cuda_graphs import Replayer
 from lbnet.inference.job import Notice
 from lbnet.inference.tiling import Box
 
@@ -60,18 +64,44 @@ def test_the_order_of_batches_does_not_change_the_pixels(tiny_model):
     assert np.array_equal(job.pixels, upscaler.upscale(picture).pixels)
 
 
+@contextmanager
+def video_memory(limit):
+    total = torch.cuda.get_device_properties(0).total_memory
+    torch.cuda.set_per_process_memory_fraction(limit / total)
+    try:
+        yield
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+@pytest.fixture(autouse=True)
+def replayer():
+    """A new one, so that no test holds the memory of another's graph."""
+    runtime._replayer = Replayer()
+    torch.cuda.empty_cache()
+    return runtime._replayer
+
+
+@pytest.mark.parametrize("precision", ["auto", "fp32"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_graph_fits_2_gb_and_changes_no_pixel(replayer, monkeypatch, precision):
+    upscaler, pixels = Upscaler.load(device="cuda", precision=precision), noise(1500, 2500)
+    with video_memory(1.6e9):  # CUDA itself takes the rest
+        replayed = upscaler.upscale(pixels)
+    assert replayer._captured
+    monkeypatch.setattr(runtime, "_replayer", Replayer())
+    monkeypatch.setattr(cuda_graphs, "RUN_BEFORE_CAPTURE", 10**9)
+    assert np.array_equal(replayed, upscaler.upscale(pixels))
+
+
 def test_little_video_memory_means_smaller_tiles(shared_data):
     upscaler = Upscaler.load(shared_data / "published/LBNet-X2.pt", device="cuda")
     picture = read_picture(shared_data / "benchmark/Set5/HR/baby.png")
     expected = upscaler.upscale(picture).pixels
     torch.cuda.empty_cache()
-    total = torch.cuda.get_device_properties(0).total_memory
-    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 150e6) / total)
-    try:
+    with video_memory(torch.cuda.memory_reserved() + 150e6):
         job = upscaler.start(picture)
         notices = [event.text for event in job.run() if isinstance(event, Notice)]
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0)
     assert notices
     assert all("smaller tiles" in text for text in notices)
     assert psnr(job.pixels, expected, 0) > 50

@@ -1,0 +1,186 @@
+import logging
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+from torch.nn.functional import conv2d, linear
+
+from lbnet import LBNetError, Upscaler
+from lbnet.checkpoints.catalogue import find_model
+from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from lbnet.evaluation.metrics import psnr
+from lbnet.evaluation.options import EvaluationOptions
+from lbnet.evaluation.scoring import evaluate
+from lbnet.files import RESOURCES
+from lbnet.images.read import read_picture
+from lbnet.images.resample import resize
+from lbnet.inference import int8_encoder
+from lbnet.inference.devices import CPU, fast_precision
+from lbnet.inference.int8 import INPUT_LIMIT, Int8Conv, Int8Linear, round_weights
+from lbnet.inference.int8_encoder import use_int8_encoder
+from lbnet.inference.known_answer import NotFinite
+from lbnet.inference.options import EngineOptions
+from lbnet.inference.runtime import checked_network
+from lbnet.network.config import VARIANTS, NetworkConfig
+from lbnet.network.model import LBNet
+from lbnet.network.transformer import EncoderLayer
+
+pytestmark = pytest.mark.skipif(fast_precision(CPU) != torch.int8, reason="this CPU runs in fp32")
+NOISE = np.random.default_rng(0).integers(255, size=(23, 31, 3), dtype=np.uint8)
+
+
+def relative_error(found, known):
+    return ((found - known).norm() / known.norm()).item()
+
+
+def uses_int8(checkpoint):
+    network = checked_network(checkpoint, CPU, torch.int8)
+    return any(isinstance(module, Int8Conv) for module in network.modules())
+
+
+@given(inputs=st.integers(1, 70), outputs=st.integers(1, 40), seed=st.integers(0, 99))
+@torch.no_grad()
+def test_no_sum_saturates_at_the_largest_input(inputs, outputs, seed):
+    torch.manual_seed(seed)
+    layer = nn.Conv2d(inputs, outputs, 3, padding=1)
+    layer.weight.abs_().mul_(torch.randn(outputs, 1, 1, 1))
+    x = torch.full((1, inputs, 5, 7), float(INPUT_LIMIT))
+    levels, steps = round_weights(layer.weight)
+    expected = conv2d(x, levels * steps[:, None, None, None], layer.bias, padding=1)
+    assert relative_error(Int8Conv(layer, relu=False)(x), expected) < 1e-5
+
+
+def test_rounding_keeps_each_kernels_sum():
+    weight = torch.randn(8, 6, 3, 3, generator=torch.Generator().manual_seed(0))
+    levels, steps = round_weights(weight)
+    errors = levels - weight / steps[:, None, None, None]
+    assert errors.abs().max() < 1
+    assert errors.sum((2, 3)).abs().max() <= 0.501
+
+
+@pytest.mark.parametrize("relu", [False, True])
+@torch.no_grad()
+def test_a_convolution_pads_signed_input_with_true_zeros(relu):
+    torch.manual_seed(0)
+    layer, x = nn.Conv2d(6, 5, 3, padding=1), torch.randn(2, 6, 3, 4) - 1
+    expected = layer(x).relu() if relu else layer(x)
+    assert relative_error(Int8Conv(layer, relu)(x), expected) < 0.02
+
+
+@torch.no_grad()
+def test_a_linear_layer_copes_with_channels_of_any_offset_and_range():
+    torch.manual_seed(0)
+    weight, bias = torch.randn(20, 33), torch.randn(20)
+    x = torch.randn(3, 50, 33) * torch.logspace(-3, 1, 33) + 100 * torch.randn(33)
+    x[:, :, 0] = 7
+    expected = linear(x, weight, bias)
+    varying = expected - expected.mean((0, 1))
+    assert (Int8Linear(weight, bias)(x) - expected).norm() < 0.03 * varying.norm()
+
+
+@pytest.mark.parametrize("bad", [torch.nan, torch.inf])
+@torch.no_grad()
+def test_rounding_does_not_hide_values_that_are_not_finite(bad):
+    x = torch.ones(1, 4, 4, 4)
+    x[0, 1, 2, 3] = bad
+    with pytest.raises(NotFinite):
+        Int8Conv(nn.Conv2d(4, 4, 3), relu=True)(x)
+    with pytest.raises(NotFinite):
+        Int8Linear(torch.ones(4, 4), torch.ones(4))(x[0])
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("tokens", [1, 35, 256, 400, 1100])
+@torch.no_grad()
+def test_the_encoder_follows_the_plain_one(variant, tokens):
+    torch.manual_seed(0)
+    layer = EncoderLayer(VARIANTS[variant])
+    layer.attention.qkv.weight.mul_(5)  # or all keys would weigh about the same
+    for norm in (layer.attention_norm, layer.mlp_norm):
+        norm.weight.uniform_(0.5, 1.5), norm.bias.normal_(0, 0.2)
+    x = 3 * torch.randn(2, tokens, layer.mlp_in.in_features) + 2
+    known = layer(x) - x
+    use_int8_encoder(layer)
+    assert relative_error(layer(x) - x, known) < 0.04
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@torch.no_grad()
+def test_logits_past_the_quick_exponentials_range_go_to_the_exact_one(monkeypatch, sign):
+    torch.manual_seed(0)
+    layer = EncoderLayer(NetworkConfig(channels=4, attention_width=16, heads=1))
+    query, key, _ = layer.attention.qkv.weight.chunk(3)
+    key.copy_(sign * query.mul_(60))
+    x = torch.randn(1, 4, 36)
+    use_int8_encoder(layer)
+    found = layer(x)
+    monkeypatch.setattr(int8_encoder, "MOST_TOKENS", 0)
+    assert torch.equal(found, layer(x))
+
+
+@pytest.mark.parametrize("block", ["frdab", "rcab", "imdb"])
+def test_every_block_runs_in_int8(block):
+    torch.manual_seed(0)
+    config = NetworkConfig(channels=12, modules=1, block=block, link="concat", attention_width=24)
+    network = LBNet(config).requires_grad_(False)
+    network.tail.weight.mul_(0.05)
+    assert uses_int8(Checkpoint(config, network.state_dict(), window=8))
+
+
+@pytest.mark.parametrize("model", ["lbnet", "lbnet-t"])
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_the_built_in_weights_run_in_int8_close_to_fp32(model, scale):
+    assert uses_int8(load_checkpoint(find_model(model).files[scale]))
+    small = resize(read_picture(RESOURCES / "sample.png").rgb8()[60:204, 120:264], (48, 48))
+    quick, exact = (
+        Upscaler.load(model, scale, device="cpu", precision=precision).upscale(small)
+        for precision in ("auto", "fp32")
+    )
+    assert 58 < psnr(quick, exact, 0) < 90
+
+
+def test_int8_costs_the_most_sensitive_checkpoint_under_a_hundredth_of_a_decibel(shared_data):
+    path = shared_data / "published/LBNet-T_X4.pt"
+    assert uses_int8(load_checkpoint(path))
+    quick, exact = (
+        evaluate(
+            EvaluationOptions(
+                datasets=(shared_data / "benchmark/Set5",),
+                models=(str(path),),
+                engine=EngineOptions(device="cpu", precision=precision),
+            )
+        )
+        .results[0]
+        .mean.psnr
+        for precision in ("auto", "fp32")
+    )
+    assert abs(quick - exact) < 0.01
+
+
+@pytest.mark.parametrize("fault", ["wrong", "error"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_cpu_whose_int8_fails_gives_the_fp32_picture(monkeypatch, tmp_path, caplog, fault):
+    def faulty(self, x):
+        if fault == "error":
+            raise RuntimeError("could not create a primitive")
+        return 3 * working(self, x)
+
+    working, model = Int8Linear.forward, tmp_path / "mine.safetensors"
+    model.write_bytes(find_model("lbnet-t").files[2].read_bytes())
+    monkeypatch.setattr(Int8Linear, "forward", faulty)
+    with caplog.at_level(logging.INFO):
+        found = Upscaler.load(model, device="cpu").upscale(NOISE)
+    assert np.array_equal(found, Upscaler.load(model, precision="fp32").upscale(NOISE))
+    assert "fp32 is used" in caplog.text
+
+
+def test_weights_that_overflow_give_an_error_not_a_picture(tiny_model, tmp_path):
+    checkpoint = load_checkpoint(tiny_model())
+    for name in ("head.weight", "cnn.lffms.0.blocks.0.enter.weight"):
+        checkpoint.weights[name].mul_(1e30)
+    save_checkpoint(checkpoint, tmp_path / "huge.safetensors")
+    with pytest.raises(LBNetError, match="not finite"):
+        Upscaler.load(tmp_path / "huge.safetensors", device="cpu").upscale(NOISE)
