@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from PySide6.QtCore import QMimeData, Qt
@@ -90,8 +91,8 @@ def test_every_control_has_a_name_and_fits_a_small_screen(window, name):
         and not QAccessible.queryAccessibleInterface(control).text(QAccessible.Name)
     ]
     assert len(controls) > 10 and nameless == []
-    if not window.fontMetrics().inFont("a"):
-        pytest.skip("no font to measure with: offscreen on Windows, every letter is a wide box")
+    if sys.platform == "win32" and QApplication.platformName() == "offscreen":
+        pytest.skip("that platform finds no fonts on Windows, and measures text in the icon font")
     needed = window.centralWidget().minimumSizeHint()
     assert needed.width() <= 960 and needed.height() <= 500  # 1920×1080 at 200%
 
