@@ -38,6 +38,8 @@ class Device:
 
 
 CPU = Device("cpu", f"CPU, {CORES} core{'s' * (CORES > 1)}")
+MOST_INT8_CORES = 16
+"""int8 spends a fourteenth of its time in Python, where threads take turns."""
 SMALL_PICTURE = 128 * 128
 """Pixels. Up to here the CPU has finished before WebGPU has started."""
 
@@ -115,7 +117,11 @@ def fast_precision(device: Device) -> torch.dtype:
     if device.is_cpu:
         has_vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         has_kernels = hasattr(torch.ops.onednn, "qconv_pointwise")
-        return torch.int8 if has_vectors and has_kernels else torch.float32
+        return (
+            torch.int8
+            if has_vectors and has_kernels and CORES <= MOST_INT8_CORES
+            else torch.float32
+        )
     has_tensor_cores = torch.cuda.get_device_capability(device.name) >= (7, 0)
     # GTX 16xx cards claim them, and give black pictures in half precision.
     return torch.float16 if has_tensor_cores and "GTX 16" not in device.label else torch.float32

@@ -7,14 +7,20 @@ from math import isfinite
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from lbnet.inference.known_answer import NotFinite
 
 INPUT_LIMIT = 254
+"""Steps in an input's range. The last level is room for rounding its zero."""
 WEIGHT_LIMIT = 126
 """Without VNNI, x86 adds the products of two neighbouring channels in 16 bits, and saturates.
 So the limit holds for such a pair's sum too. Rounding may add 1 to each, and 128 × 255 fits."""
+FEWEST_TOKENS = 256
+"""For fewer, as at a picture's edge, rounding the weights takes longer than fp32 does."""
 TINY = 1e-12
+ROUNDER = 1.5 * 2**23
+"""Added to a float32, this leaves the nearest whole number in its lowest bits."""
 
 
 class Int8Conv(nn.Module):
@@ -32,30 +38,36 @@ class Int8Conv(nn.Module):
         lowest, highest = min(lowest, 0), max(highest, TINY)  # the padding must be in the range
         step = (highest - lowest) / INPUT_LIMIT
         zero = round(-lowest / step)
-        levels = torch.add(x.new_tensor(zero + 0.5), x, alpha=1 / step)
+        levels = torch.add(x.new_tensor(ROUNDER + zero), x, alpha=1 / step)
         return self.kernel.convolve(levels, step, zero, self.bias, self.relu)
 
 
 class Int8Linear(nn.Module):
-    """The Transformer is the sensitive part, so its weights are rounded anew for each input."""
+    """The Transformer is the sensitive part, so its weights are rounded anew for each input.
+
+    The input is overwritten, which keeps the cache from filling with copies.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
         self.weight, self.bias = weight, bias
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
+        if x.shape[0] * x.shape[1] < FEWEST_TOKENS:
+            return linear(x, self.weight, self.bias)
         lowest = x.amin(0).amin(0)  # long rows first, for the vector units
         ranges = (x.amax(0).amax(0) - lowest).clamp_(min=TINY)
         if not isfinite(widest := ranges.max().item()):
             raise NotFinite
         # A narrow channel gets finer steps, and so coarser weights. The root shares the loss.
         input_steps = ranges.mul_(widest).sqrt_().div_(INPUT_LIMIT)
-        levels = torch.addcmul(0.5 - lowest / input_steps, x, input_steps.reciprocal())
+        zeros = lowest.div_(input_steps).neg_().ceil_()
         weights, steps = round_weights((self.weight * input_steps)[:, :, None, None])
         # The bias makes the result exact for a typical token, whatever the weights lost.
         typical = x.flatten(0, 1)[::15].mean(0)
-        rounded = (weights.flatten(1) @ ((typical - lowest) / input_steps)).mul_(steps)
+        rounded = (weights.flatten(1) @ zeros.addcdiv(typical, input_steps)).mul_(steps)
         bias = torch.addmv(self.bias, self.weight, typical).sub_(rounded)
+        levels = torch.addcmul(zeros + ROUNDER, x, input_steps.reciprocal(), out=x)
         # As a 1×1 convolution, which has the quicker kernel.
         maps = levels[None].permute(0, 3, 1, 2)
         return _Kernel(weights, steps).convolve(maps, 1.0, 0, bias).permute(0, 2, 3, 1)[0]
@@ -71,8 +83,8 @@ class _Kernel:
     def convolve(
         self, levels: Tensor, step: float, zero: int, bias: Tensor | None, relu: bool = False
     ) -> Tensor:
-        """`levels` are floats from 0 to 255, which are rounded down."""
-        source = levels.short().byte(), step, zero  # only this way round is the cast vectorised
+        """`levels` run from ROUNDER to ROUNDER + 255."""
+        source = levels.view(torch.int32).byte(), step, zero
         result = 1.0, 0, torch.float32, "relu" if relu else "none"
         return torch.ops.onednn.qconv_pointwise(
             *source, *self._weight, bias, *self._geometry, *result, [], ""

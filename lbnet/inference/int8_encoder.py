@@ -13,8 +13,6 @@ from lbnet.network.transformer import EncoderLayer, SelfAttention
 # (Schraudolph, 1999). The multiple cancels in softmax, and the rest averages out over the keys.
 PER_LOGIT = 2**23 / log(2)
 ONE = 127 * 2**23
-SAFE_LOGIT = 75
-"""Beyond ±87 the exponent wraps round. This leaves room for summing the keys."""
 MOST_TOKENS = 32**2
 """Larger windows go to torch's attention, which never holds a head's scores whole."""
 
@@ -56,16 +54,16 @@ class QuickAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
         qkv = self.qkv(self.reduce(x)).unflatten(2, (3, self.heads, -1))
-        plain = qkv[..., : self.width]
-        lengths = torch.linalg.vector_norm(plain[:, :, :2], dim=4).amax(1)  # [groups, 2, heads]
-        if x.shape[1] <= MOST_TOKENS and lengths.prod(1).max() <= SAFE_LOGIT:
-            return self.project(self._attend(qkv))
-        query, key, value = plain.permute(2, 0, 3, 1, 4)
-        mixed = scaled_dot_product_attention(query, key, value, scale=1)
-        return self.project(mixed.transpose(1, 2).flatten(2))
+        mixed = self._attend_quickly(qkv) if x.shape[1] <= MOST_TOKENS else None
+        return self.project(self._attend_exactly(qkv) if mixed is None else mixed)
 
-    def _attend(self, qkv: Tensor) -> Tensor:
-        """Tokens run along the rows of both products: a head is too narrow for vector units."""
+    def _attend_exactly(self, qkv: Tensor) -> Tensor:
+        query, key, value = qkv[..., : self.width].permute(2, 0, 3, 1, 4)
+        return scaled_dot_product_attention(query, key, value, scale=1).transpose(1, 2).flatten(2)
+
+    def _attend_quickly(self, qkv: Tensor) -> Tensor | None:
+        """None if a logit is near ±87 or beyond, where the exponential leaves float32's range."""
+        # Tokens run along the rows of both products: a head is too narrow for vector units.
         groups, tokens, _, heads, channels = qkv.shape
         query, key, value = qkv.permute(2, 0, 3, 4, 1)  # [groups, heads, channels, tokens]
         query, key = query[:, :, : self.width + 1], key[:, :, : self.width + 1].mT
@@ -77,7 +75,11 @@ class QuickAttention(nn.Module):
             parts = (x[:, first : first + together] for x in (query, key, value, sums))
             for queries, keys, values, out in zip(*parts, strict=True):
                 bits.copy_(scores.baddbmm_(keys, queries, beta=0, alpha=PER_LOGIT))
+                if bits.amin().item() < 2**23:  # past either end, x86 gives a negative integer
+                    return None
                 torch.bmm(values, scores, out=out)
+        if not sums.sum().isfinite():
+            return None
         sums = sums.permute(1, 2, 0, 3)
         mixed = qkv.new_empty(heads, self.width, groups, tokens)
         torch.div(sums[:, : self.width], sums[:, self.width, None], out=mixed)

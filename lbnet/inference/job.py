@@ -26,6 +26,8 @@ GPU_BATCH = 4
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64
+ICON = 96 * 96
+"""Pixels. Up to here, int8 saves less time than its rounding takes."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ def _pool(device: Device) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(worker_count(device), "lbnet-tile", use_one_thread)
 
 
+def _needs_fp32(picture: Picture, device: Device, options: EngineOptions) -> bool:
+    asked = options.precision == "fp32" or options.attention == "published"
+    icon = not device.is_cuda and picture.width * picture.height <= ICON
+    return asked or icon or picture.pixels.dtype != np.uint8
+
+
 class Job:
     def __init__(
         self, picture: Picture, size: tuple[int, int], networks: list[Path], options: EngineOptions
@@ -68,8 +76,7 @@ class Job:
         self._focus: Box | None = None
         self._sorted_for: Box | None = None
         self._cancelled = threading.Event()
-        exact = source.dtype != np.uint8 or options.precision == "fp32"
-        exact |= options.attention == "published"  # it is there to reproduce the authors' figures
+        exact = _needs_fp32(picture, self._device, options)
         engines = [
             Engine(path, self._device, options, exact, self._notices.append) for path in networks
         ]

@@ -1,7 +1,7 @@
 """Keeps the network from drawing what the picture gives no hint of."""
 
 from torch import Tensor
-from torch.nn.functional import max_pool2d
+from torch.nn.functional import pad
 
 REACH = 4
 """Input pixels. Past a JPEG block's half, and within a tile's margin."""
@@ -24,5 +24,5 @@ def limit_overshoot(large: Tensor, source: Tensor) -> Tensor:
 
 
 def _local_maximum(x: Tensor) -> Tensor:
-    rows = max_pool2d(x, (2 * REACH + 1, 1), 1, (REACH, 0))
-    return max_pool2d(rows, (1, 2 * REACH + 1), 1, (0, REACH))
+    padded = pad(x.contiguous(), (REACH,) * 4, mode="replicate")
+    return padded.unfold(2, 2 * REACH + 1, 1).amax(4).unfold(3, 2 * REACH + 1, 1).amax(4)

@@ -19,7 +19,8 @@ from lbnet.inference.speedups import prepare_for_inference
 from lbnet.network.config import Attention
 from lbnet.network.model import LBNet
 
-CHECK_SIDE = 12
+CHECK_SIDE = 16
+"""One window, and enough tokens for int8."""
 TOLERANCE = 0.75
 """Levels of 255, as a root mean square. int8 leaves 0.1 to 0.4 with the known checkpoints."""
 
@@ -52,10 +53,10 @@ def checked_network(checkpoint: Checkpoint, device: Device, precision: torch.dty
         return prepare_for_inference(network, device.name, precision)
     picture = noise_picture(CHECK_SIDE, CHECK_SIDE, contrast=24)
     with torch.no_grad():
-        known = network(picture, checkpoint.window)
+        known = network(picture, CHECK_SIDE)
     try:
         prepare_for_inference(network, device.name, precision)
-        found = network(picture.to(device.name), checkpoint.window).cpu()
+        found = network(picture.to(device.name), CHECK_SIDE).cpu()
         error = (found - known).square().mean().sqrt().item()
         if not error <= TOLERANCE:
             raise WrongAnswer(f"It is off by {error:.2f} levels.")

@@ -16,7 +16,10 @@ from lbnet.network.model import LBNet
 from lbnet.network.transformer import EncoderLayer, SelfAttention, TransformerModule
 
 CPU_BAND = 4096
-"""Tokens at a time. They stay in the cache through all the encoder's passes."""
+"""Tokens at a time. More would leave the cache, and fewer would spend longer in Python."""
+SMALLEST_BAND = 1024
+BANDS = 8
+"""For other cores to take, if the tile has enough tokens."""
 GPU_BAND = 2**16
 """Tokens at a time in half precision. This bounds the video memory."""
 
@@ -28,7 +31,10 @@ class BandedTransformerModule(TransformerModule):
         if attention == "published":
             return super().transform(bordered, attention)
         batch, height, width, _ = bordered.shape
-        rows = attention * max(_band(bordered) // (batch * (width - 2) * attention), 1)
+        tokens, row = _band(bordered), batch * (width - 2)
+        if not bordered.is_cuda:
+            tokens = min(max(row * height // BANDS, SMALLEST_BAND), tokens)
+        rows = attention * max(tokens // (row * attention), 1)
         bands = [slice(top, top + rows + 2) for top in range(0, height - 2, rows)]
         transform = super().transform
         parts = shared_map(lambda band: transform(bordered[:, band], attention), bands)

@@ -17,10 +17,10 @@ class StripedFRDAB(FRDAB):
 
     def forward(self, x: Tensor) -> Tensor:
         strips = _strips(x)
-        features, row_means, pooled = zip(
+        features, sums, pooled = zip(
             *shared_map(lambda rows: self._extract_rows(x, rows), strips), strict=True
         )
-        by_channel = self.channel_gate(_join(row_means))
+        by_channel = self.channel_gate(_join(sums).sum(2, keepdim=True) / x[0, 0].numel())
         by_pixel = self.spatial_gate.weigh(_join(pooled))
 
         def attend(strip: tuple[slice, Tensor]) -> Tensor:
@@ -30,11 +30,11 @@ class StripedFRDAB(FRDAB):
         return _join(shared_map(attend, zip(strips, features, strict=True)))
 
     def _extract_rows(self, x: Tensor, rows: slice) -> tuple[Tensor, Tensor, Tensor]:
-        """The features, their means along each row, and the spatial gate's view of them."""
+        """The features, each channel's sum, and the spatial gate's view of them."""
         top = max(rows.start - self.REACH, 0)
         z = self.extract(x[:, :, top : rows.stop + self.REACH])
         z = z[:, :, rows.start - top : rows.stop - top]
-        return z, z.mean(3, keepdim=True), self.spatial_gate.pool(z)
+        return z, z.sum((2, 3), keepdim=True), self.spatial_gate.pool(z)
 
 
 class StripedFusion(Fusion):

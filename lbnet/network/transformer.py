@@ -48,8 +48,8 @@ class EncoderLayer(nn.Module):
         self.mlp_out = nn.Linear(width // 4, width)
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
-        x = x + self.attention(self.attention_norm(x))
-        return x + self.mlp_out(self.mlp_in(self.mlp_norm(x)).relu())
+        x = self.attention(self.attention_norm(x)).add_(x)
+        return self.mlp_out(self.mlp_in(self.mlp_norm(x)).relu_()).add_(x)
 
 
 class TransformerModule(nn.Module):

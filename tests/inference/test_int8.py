@@ -17,7 +17,7 @@ from lbnet.evaluation.scoring import evaluate
 from lbnet.files import RESOURCES
 from lbnet.images.read import read_picture
 from lbnet.images.resample import resize
-from lbnet.inference import int8_encoder
+from lbnet.inference import int8_encoder, job
 from lbnet.inference.devices import CPU, fast_precision
 from lbnet.inference.int8 import INPUT_LIMIT, Int8Conv, Int8Linear, round_weights
 from lbnet.inference.int8_encoder import use_int8_encoder
@@ -30,6 +30,11 @@ from lbnet.network.transformer import EncoderLayer
 
 pytestmark = pytest.mark.skipif(fast_precision(CPU) != torch.int8, reason="this CPU runs in fp32")
 NOISE = np.random.default_rng(0).integers(255, size=(23, 31, 3), dtype=np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def no_picture_is_an_icon(monkeypatch):
+    monkeypatch.setattr(job, "ICON", 0)
 
 
 def relative_error(found, known):
@@ -74,17 +79,17 @@ def test_a_convolution_pads_signed_input_with_true_zeros(relu):
 def test_a_linear_layer_copes_with_channels_of_any_offset_and_range():
     torch.manual_seed(0)
     weight, bias = torch.randn(20, 33), torch.randn(20)
-    x = torch.randn(3, 50, 33) * torch.logspace(-3, 1, 33) + 100 * torch.randn(33)
+    x = torch.randn(3, 90, 33) * torch.logspace(-3, 1, 33) + 100 * torch.randn(33)
     x[:, :, 0] = 7
     expected = linear(x, weight, bias)
     varying = expected - expected.mean((0, 1))
-    assert (Int8Linear(weight, bias)(x) - expected).norm() < 0.03 * varying.norm()
+    assert 0 < (Int8Linear(weight, bias)(x) - expected).norm() < 0.03 * varying.norm()
 
 
 @pytest.mark.parametrize("bad", [torch.nan, torch.inf])
 @torch.no_grad()
 def test_rounding_does_not_hide_values_that_are_not_finite(bad):
-    x = torch.ones(1, 4, 4, 4)
+    x = torch.ones(1, 4, 64, 4)
     x[0, 1, 2, 3] = bad
     with pytest.raises(NotFinite):
         Int8Conv(nn.Conv2d(4, 4, 3), relu=True)(x)
