@@ -1,8 +1,10 @@
-"""What users wait for besides the network: `python -m tests.benchmarks.waiting`."""
+"""What users wait for: `xvfb-run -a python -m tests.benchmarks.waiting [PART...]`.
 
-import tempfile
+The part `phone` takes three times as long as a 12-megapixel photo, and runs only when named.
+"""
+
+import sys
 from functools import partial
-from pathlib import Path
 
 from PIL import Image
 
@@ -11,6 +13,7 @@ from lbnet.evaluation.metrics import psnr, ssim
 from lbnet.training.config import TrainingConfig
 from lbnet.training.events import Progress
 from lbnet.training.trainer import Trainer
+from tests.benchmarks.driving import open_window, own_home, wait_until
 from tests.benchmarks.timing import best_seconds, photo, run_command, run_python
 
 
@@ -27,17 +30,49 @@ def start_up(folder):
         print(f"{name}: {seconds:.2f} s, {seconds / best[0]:.2f} of importing torch", flush=True)
 
 
-def pictures(folder):
+def in_window(paths):
+    """From the drop until every result is there to see, with the engine loaded."""
+    with open_window() as window:
+        session = window.upscale.session
+        window.warm_up()
+        wait_until(lambda: window.device.text())
+
+        def finished():
+            items = session.items
+            return len(items) == len(paths) and items[-1].result(session.recipe).finished
+
+        return best_seconds(lambda: (window.open_paths(paths), wait_until(finished, 3600)), 1)
+
+
+def in_python(paths):
+    """From files to images in memory, with the engine loaded."""
     upscaler = Upscaler.load()
-    icon, web = photo(64, 64), photo(600, 400)
-    print(f"Python, 64×64: {best_seconds(partial(upscaler.upscale, icon)):.2f} s")
-    print(f"Python, 600×400: {best_seconds(partial(upscaler.upscale, web), 1):.1f} s")
-    Image.fromarray(web).save(folder / "web.jpg")
-    print(f"lbnet upscale, 600×400: {run_command('upscale', folder / 'web.jpg')[0]:.1f} s")
-    (folder / "many").mkdir()
-    for number in range(500):
-        Image.fromarray(photo(32, 32, number)).save(folder / "many" / f"{number}.png")
-    print(f"lbnet upscale, 500 of 32×32: {run_command('upscale', folder / 'many')[0]:.1f} s")
+    upscaler.upscale(photo(64, 64)), upscaler.upscale(photo(100, 100))
+    return best_seconds(lambda: [upscaler.upscale(Image.open(path)) for path in paths], 1)
+
+
+def three_ways(folder, size, count=1):
+    name = f"{count} of {size[0]}×{size[1]}"
+    (folder / name).mkdir()
+    paths = [folder / name / f"{number:03}.jpg" for number in range(count)]
+    for number, path in enumerate(paths):
+        Image.fromarray(photo(*size, number)).save(path, quality=90)
+    python, window = in_python(paths), in_window(paths)
+    command, peak = run_command("upscale", folder / name)
+    print(
+        f"{name}: Python {python:.2f} s, the window {window / python:.2f} times that,"
+        f" the command line {command / python:.2f} (peak {peak / 1e9:.2f} GB)",
+        flush=True,
+    )
+
+
+def pictures(folder):
+    for size, count in (((64, 64), 1), ((600, 400), 1), ((32, 32), 500)):
+        three_ways(folder, size, count)
+
+
+def phone(folder):
+    three_ways(folder, (4032, 3024))
 
 
 def scoring_and_training(folder):
@@ -55,6 +90,8 @@ def scoring_and_training(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (start_up, pictures, scoring_and_training):
-            part(Path(scratch))
+    usual = start_up, pictures, scoring_and_training
+    by_name = {part.__name__: part for part in (*usual, phone)}
+    with own_home() as scratch:
+        for part in [by_name[name] for name in sys.argv[1:]] or usual:
+            part(scratch)
