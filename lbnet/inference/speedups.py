@@ -3,52 +3,16 @@
 import torch
 from torch import Tensor, nn
 
+from lbnet.inference.bands import BandedTransformerModule
 from lbnet.inference.cancellation import stop_if_cancelled
 from lbnet.inference.int8 import Int8Conv
 from lbnet.inference.int8_encoder import use_int8_encoder
-from lbnet.inference.sharing import shared_map
 from lbnet.inference.strips import StripedFRDAB, StripedFusion
 from lbnet.network.blocks import FRDAB, ChannelGate, ConvReLU
 from lbnet.network.cnn import Fusion
-from lbnet.network.config import Attention
 from lbnet.network.gpu_layers import use_gpu_layers
 from lbnet.network.model import LBNet
 from lbnet.network.transformer import EncoderLayer, SelfAttention, TransformerModule
-
-CPU_BAND = 4096
-"""Tokens at a time. More would leave the cache, and fewer would spend longer in Python."""
-SMALLEST_BAND = 1024
-BANDS = 8
-"""For other cores to take, if the tile has enough tokens."""
-GPU_BAND = 2**16
-"""Tokens at a time in half precision. This bounds the video memory."""
-
-
-class BandedTransformerModule(TransformerModule):
-    """Works through a few rows of windows at a time, since tokens are nine times the pixels."""
-
-    def transform(self, bordered: Tensor, attention: Attention) -> Tensor:
-        if attention == "published":
-            return super().transform(bordered, attention)
-        batch, height, width, _ = bordered.shape
-        tokens, row = _band(bordered), batch * (width - 2)
-        if not bordered.is_cuda:
-            tokens = min(max(row * height // BANDS, SMALLEST_BAND), tokens)
-        rows = attention * max(tokens // (row * attention), 1)
-        bands = [slice(top, top + rows + 2) for top in range(0, height - 2, rows)]
-        transform = super().transform
-        parts = shared_map(lambda band: transform(bordered[:, band], attention), bands)
-        result = torch.zeros_like(bordered)
-        for band, part in zip(bands, parts, strict=True):
-            result[:, band] += part
-        return result
-
-    def encode(self, tokens: Tensor) -> Tensor:
-        stop_if_cancelled()
-        parts = tokens.split(max(_band(tokens) // tokens.shape[1], 1))
-        if len(parts) == 1:
-            return super().encode(tokens)
-        return torch.cat(shared_map(self.encode, parts))
 
 
 class CudnnConvReLU(ConvReLU):
@@ -102,10 +66,6 @@ def _use_int8(network: LBNet) -> None:
     for module in list(network.modules()):
         if isinstance(module, EncoderLayer):
             use_int8_encoder(module)
-
-
-def _band(x: Tensor) -> int:
-    return GPU_BAND * 2 // x.element_size() if x.is_cuda else CPU_BAND
 
 
 def _reshape_attention(attention: SelfAttention, on_cpu: bool) -> None:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from lbnet import Upscaler
 from lbnet.checkpoints.checkpoint import load_checkpoint
-from lbnet.inference import job, speedups, strips
+from lbnet.inference import bands, job, strips
 from lbnet.inference.sharing import shared_map, workers
 from lbnet.inference.speedups import prepare_for_inference
 
@@ -84,5 +84,5 @@ def test_strips_and_bands_compute_what_the_plain_network_does(tiny_model, size, 
     x = torch.randn(2, 8, *size, generator=torch.Generator().manual_seed(0))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(strips, "ROWS", rows)
-        patch.setattr(speedups, "CPU_BAND", 8 * rows)
+        patch.setattr(bands, "CPU_BAND", 8 * rows)
         torch.testing.assert_close(quick.refine(x, 4), plain.refine(x, 4))
