@@ -8,9 +8,9 @@ from lbnet.inference.sharing import shared_map
 from lbnet.network.config import Attention
 from lbnet.network.transformer import TransformerModule
 
-CPU_BAND = 4096
+CPU_BAND = 4608
 """Tokens at a time. More would leave the cache, and fewer would spend longer in Python."""
-BANDS = 8
+BANDS = 6
 """A small tile is cut into this many, so that other cores can take some."""
 GPU_BAND = 2**16
 """Tokens at a time in half precision. This bounds the video memory."""
@@ -24,7 +24,7 @@ class BandedTransformerModule(TransformerModule):
         tokens, row = _band(bordered), batch * (width - 2)
         if not bordered.is_cuda:
             tokens = min(row * height // BANDS, tokens)
-        rows = attention * max(tokens // (row * attention), 1)
+        rows = attention * max(round(tokens / (row * attention)), 1)
         bands = [slice(top, top + rows + 2) for top in range(0, height - 2, rows)]
         transform = super().transform
         parts = shared_map(lambda band: transform(bordered[:, band], attention), bands)
@@ -35,7 +35,7 @@ class BandedTransformerModule(TransformerModule):
 
     def encode(self, tokens: Tensor) -> Tensor:
         stop_if_cancelled()
-        parts = tokens.split(max(_band(tokens) // tokens.shape[1], 1))
+        parts = tokens.chunk(max(round(tokens.shape[0] * tokens.shape[1] / _band(tokens)), 1))
         if len(parts) == 1:
             return super().encode(tokens)
         return torch.cat(shared_map(self.encode, parts))

@@ -39,7 +39,7 @@ class Device:
 
 CPU = Device("cpu", f"CPU, {CORES} core{'s' * (CORES > 1)}")
 MOST_INT8_CORES = 16
-"""int8 spends a fourteenth of its time in Python, where threads take turns."""
+"""int8 spends a sixteenth of its time in Python, where threads take turns."""
 SMALL_PICTURE = 128 * 128
 """Pixels. Up to here the CPU has finished before WebGPU has started."""
 

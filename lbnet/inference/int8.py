@@ -1,15 +1,20 @@
 """Convolutions and linear layers that multiply in 8 bits, through oneDNN. In and out is fp32.
 
-Inputs are scaled by their own range at every call, so no checkpoint needs calibrating.
+Inputs are scaled by their own range at every call, so no checkpoint needs calibrating. The small
+sums are in NumPy: each torch call hands the GIL over, and threads would queue to get it back.
 """
 
 from math import isfinite
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from lbnet.inference.known_answer import NotFinite
+
+Floats = NDArray[np.float32]
 
 INPUT_LIMIT = 254
 """Steps in an input's range. The last level is room for rounding its zero."""
@@ -26,20 +31,20 @@ ROUNDER = 1.5 * 2**23
 class Int8Conv(nn.Module):
     def __init__(self, source: nn.Conv2d, relu: bool) -> None:
         super().__init__()
-        levels, steps = round_weights(source.weight)
-        self.kernel = _Kernel(levels, steps)
+        self.kernel = _Kernel(*round_weights(source.weight.numpy(force=True)))
         self.bias = source.bias
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        lowest, highest = (bound.item() for bound in x.permute(0, 2, 3, 1).aminmax())
+        values = x.numpy()
+        lowest, highest = float(values.min()), float(values.max())
         if not isfinite(highest - lowest):
             raise NotFinite
         lowest, highest = min(lowest, 0), max(highest, TINY)  # the padding must be in the range
         step = (highest - lowest) / INPUT_LIMIT
         zero = round(-lowest / step)
-        levels = torch.add(x.new_tensor(ROUNDER + zero), x, alpha=1 / step)
-        return self.kernel.convolve(levels, step, zero, self.bias, self.relu)
+        levels = torch.add(_tensor(ROUNDER + zero), x, alpha=1 / step)
+        return self.kernel.convolve(levels.numpy(), step, zero, self.bias, self.relu)
 
 
 class Int8Linear(nn.Module):
@@ -50,63 +55,77 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.weight, self.bias = weight, bias
+        self.weight, self.bias = weight.numpy(force=True), bias.numpy(force=True)
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
         if x.shape[0] * x.shape[1] < FEWEST_TOKENS:
-            return linear(x, self.weight, self.bias)
-        lowest = x.amin(0).amin(0)  # long rows first, for the vector units
-        ranges = (x.amax(0).amax(0) - lowest).clamp_(min=TINY)
-        if not isfinite(widest := ranges.max().item()):
-            raise NotFinite
-        # A narrow channel gets finer steps, and so coarser weights. The root shares the loss.
-        input_steps = ranges.mul_(widest).sqrt_().div_(INPUT_LIMIT)
-        zeros = lowest.div_(input_steps).neg_().ceil_()
+            return linear(x, _tensor(self.weight), _tensor(self.bias))
+        values = x.numpy()
+        input_steps, zeros = _plan_steps(values)
         weights, steps = round_weights((self.weight * input_steps)[:, :, None, None])
         # The bias makes the result exact for a typical token, whatever the weights lost.
-        typical = x.flatten(0, 1)[::15].mean(0)
-        rounded = (weights.flatten(1) @ zeros.addcdiv(typical, input_steps)).mul_(steps)
-        bias = torch.addmv(self.bias, self.weight, typical).sub_(rounded)
-        levels = torch.addcmul(zeros + ROUNDER, x, input_steps.reciprocal(), out=x)
+        typical = values.reshape(-1, values.shape[2])[::15].mean(0)
+        rounded = steps * _multiply(weights[:, :, 0, 0], typical / input_steps + zeros)
+        bias = self.bias + _multiply(self.weight, typical) - rounded
+        torch.addcmul(_tensor(zeros + ROUNDER), x, _tensor(np.reciprocal(input_steps)), out=x)
         # As a 1×1 convolution, which has the quicker kernel.
-        maps = levels[None].permute(0, 3, 1, 2)
-        return _Kernel(weights, steps).convolve(maps, 1.0, 0, bias).permute(0, 2, 3, 1)[0]
+        maps = values[None].transpose(0, 3, 1, 2)
+        result = _Kernel(weights, steps).convolve(maps, 1.0, 0, _tensor(bias))
+        return _tensor(result.numpy()[0].transpose(1, 2, 0))
 
 
 class _Kernel:
-    """Rounded weights in oneDNN's layout."""
-
-    def __init__(self, levels: Tensor, steps: Tensor) -> None:
+    def __init__(self, levels: Floats, steps: Floats) -> None:
         self._geometry = [1, 1], [levels.shape[2] // 2] * 2, [1, 1], 1
-        self._weight = levels.char().to_mkldnn(), steps, torch.zeros(len(steps), dtype=torch.long)
+        weight = torch.from_numpy(levels.astype(np.int8, order="C")).to_mkldnn()
+        self._weight = weight, _tensor(steps), torch.from_numpy(np.zeros(len(steps), np.int64))
 
     def convolve(
-        self, levels: Tensor, step: float, zero: int, bias: Tensor | None, relu: bool = False
+        self, levels: Floats, step: float, zero: int, bias: Tensor | None, relu: bool = False
     ) -> Tensor:
         """`levels` run from ROUNDER to ROUNDER + 255."""
-        source = levels.view(torch.int32).byte(), step, zero
+        source = torch.from_numpy(levels.view(np.int32)).byte(), step, zero
         result = 1.0, 0, torch.float32, "relu" if relu else "none"
-        return torch.ops.onednn.qconv_pointwise(
+        return torch.ops.onednn.qconv_pointwise.default(
             *source, *self._weight, bias, *self._geometry, *result, [], ""
         )
 
 
-def round_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
+def round_weights(weight: Floats) -> tuple[Floats, Floats]:
     """[outputs, inputs, height, width] in whole steps that fit int8, and each output's step."""
-    largest = weight.flatten(1).abs().amax(1)
+    largest = np.abs(weight).max((1, 2, 3))
     if weight.shape[1] % 2:  # a pair may then span two taps
         largest *= 2
     else:
-        largest = largest.maximum((weight[:, 0::2] + weight[:, 1::2]).flatten(1).abs_().amax(1))
-    steps = largest.div_(WEIGHT_LIMIT).clamp_(min=TINY**2)
-    taps = weight.flatten(2) / steps[:, None, None]
-    levels = _round_keeping_sums(taps) if taps.shape[2] > 1 else taps.round_()
-    return levels.view(weight.shape), steps
+        largest = np.maximum(largest, np.abs(weight[:, 0::2] + weight[:, 1::2]).max((1, 2, 3)))
+    steps = np.maximum(largest / WEIGHT_LIMIT, TINY**2)
+    taps = weight.reshape(*weight.shape[:2], -1) / steps[:, None, None]
+    levels = _round_keeping_sums(taps) if taps.shape[2] > 1 else np.rint(taps, out=taps)
+    return levels.reshape(weight.shape), steps
 
 
-def _round_keeping_sums(taps: Tensor) -> Tensor:
+def _round_keeping_sums(taps: Floats) -> Floats:
     """Neighbouring pixels are alike, so errors that cancel over a kernel's taps hardly show."""
-    levels = taps.floor()
+    levels = np.floor(taps)
     remainders = taps - levels
-    ranks = remainders.argsort(dim=2, descending=True).argsort(dim=2)
-    return levels + (ranks < remainders.sum(2, keepdim=True).round())
+    ranks = (-remainders).argsort(2).argsort(2)
+    return levels + (ranks < np.rint(remainders.sum(2, keepdims=True)))
+
+
+def _plan_steps(tokens: Floats) -> tuple[Floats, Floats]:
+    """For each channel, the size of a step and the level that stands for zero."""
+    lowest, highest = tokens.min(0).min(0), tokens.max(0).max(0)  # long rows first, for speed
+    if not isfinite(float(highest.max()) - float(lowest.min())):
+        raise NotFinite
+    roots = np.sqrt(np.maximum(highest - lowest, TINY))
+    # A narrow channel gets finer steps, and so coarser weights. The roots share the loss.
+    steps = roots * (roots.max() / INPUT_LIMIT)
+    return steps, np.ceil(-lowest / steps)
+
+
+def _multiply(matrix: Floats, vector: Floats) -> Floats:
+    return np.einsum("oi,i", matrix, vector)  # `@` would wake BLAS's own threads
+
+
+def _tensor(values: Floats | float) -> Tensor:
+    return torch.from_numpy(np.asarray(values, np.float32))

@@ -1,7 +1,8 @@
 """The encoder layer's parts for the CPU's int8 mode: cheaper norms, products and softmax."""
 
-from math import log
+from math import exp, log
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
@@ -13,6 +14,8 @@ from lbnet.network.transformer import EncoderLayer, SelfAttention
 # (Schraudolph, 1999). The multiple cancels in softmax, and the rest averages out over the keys.
 PER_LOGIT = 2**23 / log(2)
 ONE = 127 * 2**23
+SAFE_TOTAL = exp(50)
+"""Past ±87 a logit wraps round. Long before, some query's total weight is extreme or negative."""
 MOST_TOKENS = 32**2
 """Larger windows go to torch's attention, which never holds a head's scores whole."""
 
@@ -25,9 +28,9 @@ class Rescale(nn.Module):
         self.eps = norm.eps
 
     def forward(self, x: Tensor) -> Tensor:
-        squares = torch.linalg.vector_norm(x, dim=2, keepdim=True).square_().div_(x.shape[2])
-        variance = squares.sub_(x.mean(2, keepdim=True).square_()).clamp_(min=0)
-        return x * variance.add_(self.eps).rsqrt_()
+        length, total = torch.linalg.vector_norm(x, 2, 2, True).numpy(), x.sum(2, True).numpy()
+        variance = (length**2 - total**2 / x.shape[2]) / x.shape[2]
+        return x * torch.from_numpy(1 / np.sqrt(np.maximum(variance, 0) + self.eps))
 
 
 class QuickAttention(nn.Module):
@@ -62,7 +65,7 @@ class QuickAttention(nn.Module):
         return scaled_dot_product_attention(query, key, value, scale=1).transpose(1, 2).flatten(2)
 
     def _attend_quickly(self, qkv: Tensor) -> Tensor | None:
-        """None if a logit is near ±87 or beyond, where the exponential leaves float32's range."""
+        """None if the logits are too large for it."""
         # Tokens run along the rows of both products: a head is too narrow for vector units.
         groups, tokens, _, heads, channels = qkv.shape
         query, key, value = qkv.permute(2, 0, 3, 4, 1)  # [groups, heads, channels, tokens]
@@ -75,10 +78,9 @@ class QuickAttention(nn.Module):
             parts = (x[:, first : first + together] for x in (query, key, value, sums))
             for queries, keys, values, out in zip(*parts, strict=True):
                 bits.copy_(scores.baddbmm_(keys, queries, beta=0, alpha=PER_LOGIT))
-                if bits.amin().item() < 2**23:  # past either end, x86 gives a negative integer
-                    return None
                 torch.bmm(values, scores, out=out)
-        if not sums.sum().isfinite():
+        least, most = sums[:, :, self.width].aminmax()
+        if not 1 / SAFE_TOTAL < least.item() <= most.item() < SAFE_TOTAL:
             return None
         sums = sums.permute(1, 2, 0, 3)
         mixed = qkv.new_empty(heads, self.width, groups, tokens)

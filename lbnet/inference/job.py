@@ -18,7 +18,7 @@ from lbnet.inference.devices import CORES, Device, device_for
 from lbnet.inference.engine import Engine
 from lbnet.inference.options import EngineOptions
 from lbnet.inference.render import Renderer
-from lbnet.inference.sharing import use_one_thread, workers
+from lbnet.inference.sharing import prepare_worker, workers
 from lbnet.inference.tiling import TILE, Box, Tile, batch_tiles, plan_tiles, tile_around
 
 GPU_BATCH = 4
@@ -52,7 +52,7 @@ def worker_count(device: Device) -> int:
 @cache
 def _pool(device: Device) -> ThreadPoolExecutor:
     """Shared by all jobs: torch keeps its prepared kernels per thread."""
-    return ThreadPoolExecutor(worker_count(device), "lbnet-tile", use_one_thread)
+    return ThreadPoolExecutor(worker_count(device), "lbnet-tile", prepare_worker)
 
 
 def _needs_fp32(picture: Picture, device: Device, options: EngineOptions) -> bool:

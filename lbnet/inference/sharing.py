@@ -16,10 +16,13 @@ workers: ContextVar[tuple[Executor, int] | None] = ContextVar("workers", default
 """The pool that this thread belongs to, and its size."""
 
 
-def use_one_thread() -> None:
-    """For a worker. Its results then do not depend on the number of cores, or on who helped."""
+def prepare_worker() -> None:
+    """With one thread each, results depend neither on the number of cores nor on who helped."""
     torch.get_num_threads()  # or torch's first operation here would restore the process's count
     torch.set_num_threads(1)
+    # Once a block of nearly 32 MiB has been freed, glibc keeps smaller ones for reuse. Otherwise
+    # it hands each band's memory back to the kernel, and the next band faults it in again.
+    torch.empty(33_000_000, dtype=torch.uint8)
 
 
 def shared_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

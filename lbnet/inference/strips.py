@@ -1,6 +1,7 @@
 """The CNN in strips of rows, which stay in a CPU's cache and can go to different cores."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import torch
 from torch import Tensor
@@ -9,7 +10,9 @@ from lbnet.inference.sharing import shared_map
 from lbnet.network.blocks import FRDAB
 from lbnet.network.cnn import Fusion
 
-ROWS = 32
+PIXELS = 12_288
+"""In a strip. More would leave the cache, and fewer would spend longer in Python."""
+FEWEST_ROWS = 32
 
 
 class StripedFRDAB(FRDAB):
@@ -44,7 +47,10 @@ class StripedFusion(Fusion):
 
 
 def _strips(x: Tensor) -> list[slice]:
-    return [slice(top, top + ROWS) for top in range(0, x.shape[2], ROWS)]
+    height, width = x.shape[2:]
+    count = max(ceil(height * width / PIXELS), 2)
+    rows = max(ceil(height / count), FEWEST_ROWS)
+    return [slice(top, top + rows) for top in range(0, height, rows)]
 
 
 def _join(strips: Sequence[Tensor]) -> Tensor:

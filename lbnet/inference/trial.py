@@ -11,7 +11,7 @@ from lbnet.checkpoints.checkpoint import Checkpoint, load_checkpoint
 from lbnet.inference.devices import CORES, CPU, fast_precision
 from lbnet.inference.known_answer import NotFinite
 from lbnet.inference.runtime import Runtime, TorchRuntime
-from lbnet.inference.sharing import use_one_thread
+from lbnet.inference.sharing import prepare_worker
 from lbnet.inference.tiling import TILE
 from lbnet.inference.webgpu import TOLERANCE, WebGpuRuntime, host_for, list_adapters
 
@@ -41,7 +41,7 @@ def try_adapters() -> list[tuple[int, str, float]]:
 def cpu_speed(checkpoint: Checkpoint) -> float:
     """Pixels a second, with a tile on each core as in a job."""
     runtime = TorchRuntime(checkpoint, CPU, fast_precision(CPU))
-    with ThreadPoolExecutor(CORES, initializer=use_one_thread) as pool:
+    with ThreadPoolExecutor(CORES, initializer=prepare_worker) as pool:
         return sum(pool.map(lambda _: _speed(runtime, CPU_SIDE, checkpoint.window), range(CORES)))
 
 

@@ -53,14 +53,14 @@ def test_no_sum_saturates_at_the_largest_input(inputs, outputs, seed):
     layer = nn.Conv2d(inputs, outputs, 3, padding=1)
     layer.weight.abs_().mul_(torch.randn(outputs, 1, 1, 1))
     x = torch.full((1, inputs, 5, 7), float(INPUT_LIMIT))
-    levels, steps = round_weights(layer.weight)
+    levels, steps = map(torch.tensor, round_weights(layer.weight.detach().numpy()))
     expected = conv2d(x, levels * steps[:, None, None, None], layer.bias, padding=1)
     assert relative_error(Int8Conv(layer, relu=False)(x), expected) < 1e-5
 
 
 def test_rounding_keeps_each_kernels_sum():
     weight = torch.randn(8, 6, 3, 3, generator=torch.Generator().manual_seed(0))
-    levels, steps = round_weights(weight)
+    levels, steps = map(torch.tensor, round_weights(weight.numpy()))
     errors = levels - weight / steps[:, None, None, None]
     assert errors.abs().max() < 1
     assert errors.sum((2, 3)).abs().max() <= 0.501
@@ -113,13 +113,14 @@ def test_the_encoder_follows_the_plain_one(variant, tokens):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("gain", [25, 60, 400])
 @torch.no_grad()
-def test_logits_past_the_quick_exponentials_range_go_to_the_exact_one(monkeypatch, sign):
+def test_large_logits_go_to_the_exact_softmax(monkeypatch, sign, gain):
     torch.manual_seed(0)
     layer = EncoderLayer(NetworkConfig(channels=4, attention_width=16, heads=1))
     query, key, _ = layer.attention.qkv.weight.chunk(3)
-    key.copy_(sign * query.mul_(60))
-    x = torch.randn(1, 4, 36)
+    key.copy_(sign * query.mul_(gain))
+    x = torch.randn(1, 64, 36)
     use_int8_encoder(layer)
     found = layer(x)
     monkeypatch.setattr(int8_encoder, "MOST_TOKENS", 0)

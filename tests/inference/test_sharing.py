@@ -83,6 +83,7 @@ def test_strips_and_bands_compute_what_the_plain_network_does(tiny_model, size, 
     prepare_for_inference(quick, "cpu", torch.float32)
     x = torch.randn(2, 8, *size, generator=torch.Generator().manual_seed(0))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(strips, "ROWS", rows)
+        patch.setattr(strips, "PIXELS", 1)
+        patch.setattr(strips, "FEWEST_ROWS", rows)
         patch.setattr(bands, "CPU_BAND", 8 * rows)
         torch.testing.assert_close(quick.refine(x, 4), plain.refine(x, 4))
