@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from lbnet.inference.upscaler import Upscaler
 
 __all__ = ["LBNetError", "Upscaler"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:

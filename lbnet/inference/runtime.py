@@ -21,8 +21,8 @@ from lbnet.network.model import LBNet
 
 CHECK_SIDE = 16
 """One window, and enough tokens for int8."""
-TOLERANCE = 0.75
-"""Levels of 255, as a root mean square. int8 leaves 0.1 to 0.4 with the known checkpoints."""
+TOLERANCE = 0.5
+"""Levels of 255, as a root mean square. int8 stays under 0.25 with the known checkpoints."""
 
 log = logging.getLogger(__name__)
 
@@ -97,14 +97,12 @@ class TorchRuntime:
 
     def _enlarge_on_gpu(self, source: Tensor, attention: Attention) -> tuple[Tensor, Tensor]:
         """Nothing waits inside the queue, so the next thread keeps the GPU busy meanwhile."""
+        enlarge = partial(self._enlarge, attention=attention)
         with torch.cuda.device(self.device.name):
             source, finished = source.pin_memory(), torch.cuda.Event(blocking=True)
             # By default cuDNN rounds fp32 to 10 bits.
             with _gpu_queue, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-                enlarge, source = (
-                    partial(self._enlarge, attention=attention),
-                    source.cuda(non_blocking=True),
-                )
+                source = source.cuda(non_blocking=True)
                 results = _replayer.compute((self, attention), enlarge, source)
                 large, total = (result.to("cpu", non_blocking=True) for result in results)
                 finished.record()

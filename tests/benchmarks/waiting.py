@@ -13,7 +13,7 @@ from lbnet.evaluation.metrics import psnr, ssim
 from lbnet.training.config import TrainingConfig
 from lbnet.training.events import Progress
 from lbnet.training.trainer import Trainer
-from tests.benchmarks.driving import open_window, own_home, wait_until
+from tests.benchmarks.driving import open_window, own_home, pause, wait_until
 from tests.benchmarks.timing import best_seconds, photo, run_command, run_python
 
 
@@ -36,6 +36,7 @@ def in_window(paths):
         session = window.upscale.session
         window.warm_up()
         wait_until(lambda: window.device.text())
+        pause(1)  # the other pages are still loading
 
         def finished():
             items = session.items
