@@ -46,6 +46,19 @@ def upscale(bench: Bench) -> str:
     return "a JPEG, a HEIC and a 16-bit PNG"
 
 
+def precision(bench: Bench) -> str:
+    """The other pictures are too small for int8, and a failing int8 gives way with no notice."""
+    Image.open(SAMPLE).resize((128, 128)).save(bench.folder / "larger.png")
+    results = []
+    for choice in ("auto", "fp32"):
+        result = bench.folder / f"{choice}.png"
+        bench.lbnet("upscale", "larger.png", "-o", result, "--device=cpu", f"--precision={choice}")
+        results.append(np.asarray(Image.open(result), int))
+    difference = np.abs(results[0] - results[1]).mean()
+    assert difference < 0.5, f"auto is {difference:.1f} levels from fp32"
+    return f"int8, {difference:.2f} levels from fp32" if difference else "fp32 only on this CPU"
+
+
 def convert(bench: Bench) -> str:
     suffixes = ("jpg", "webp", "tiff", "avif")
     for suffix in suffixes:
@@ -94,5 +107,5 @@ def evaluate(bench: Bench) -> str:
     return f"the Train page's model scores {score['psnr']:.2f} dB"
 
 
-BEFORE_TRAINING = (start_up, upscale, convert, webgpu)
+BEFORE_TRAINING = (start_up, upscale, precision, convert, webgpu)
 AFTER_TRAINING = (evaluate, export, train_with_workers)
