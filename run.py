@@ -23,7 +23,8 @@ def install_python_packages(extras: str) -> None:
     """Into .venv, and again only when the requirements change."""
     stamp = ENVIRONMENT / f"installed{extras}"
     requirements = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
-    if stamp.exists() and stamp.read_bytes() == requirements:
+    enough = stamp, ENVIRONMENT / "installed[dev]"
+    if any(file.exists() and file.read_bytes() == requirements for file in enough):
         return
     print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
