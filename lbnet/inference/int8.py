@@ -4,7 +4,7 @@ Inputs are scaled by their own range at every call, so no checkpoint needs calib
 sums are in NumPy: each torch call hands the GIL over, and threads would queue to get it back.
 """
 
-from math import isfinite
+from math import ceil, isfinite
 
 import numpy as np
 import torch
@@ -42,7 +42,7 @@ class Int8Conv(nn.Module):
             raise NotFinite
         lowest, highest = min(lowest, 0), max(highest, TINY)  # the padding must be in the range
         step = (highest - lowest) / INPUT_LIMIT
-        zero = round(-lowest / step)
+        zero = ceil(-lowest / step)
         levels = torch.add(_tensor(ROUNDER + zero), x, alpha=1 / step)
         return self.kernel.convolve(levels.numpy(), step, zero, self.bias, self.relu)
 

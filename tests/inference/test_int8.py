@@ -76,6 +76,17 @@ def test_a_convolution_pads_signed_input_with_true_zeros(relu):
 
 
 @torch.no_grad()
+def test_the_lowest_input_never_wraps_round_to_the_highest_byte():
+    layer = nn.Conv2d(1, 1, 3, padding=1, bias=False)
+    layer.weight.zero_()[0, 0, 1, 1] = 1
+    copy = Int8Conv(layer, relu=False)
+    for step in (0.1, 0.37, 1.3):
+        for below in np.arange(INPUT_LIMIT) + 0.5:  # zero lies halfway between two levels
+            x = torch.tensor([[[[-below * step, (INPUT_LIMIT - below) * step]]]]).float()
+            assert (copy(x) - x).abs().max() < step
+
+
+@torch.no_grad()
 def test_a_linear_layer_copes_with_channels_of_any_offset_and_range():
     torch.manual_seed(0)
     weight, bias = torch.randn(20, 33), torch.randn(20)
