@@ -1,14 +1,13 @@
 """The CNN in strips of rows, which stay in a CPU's cache and can go to different cores."""
 
-from collections.abc import Sequence
 from math import ceil
 
-import torch
 from torch import Tensor
 
 from lbnet.inference.sharing import shared_map
 from lbnet.network.blocks import FRDAB
 from lbnet.network.cnn import Fusion
+from lbnet.network.tokens import join
 
 PIXELS = 12_288
 """In a strip. More would leave the cache, and fewer would spend longer in Python."""
@@ -23,14 +22,14 @@ class StripedFRDAB(FRDAB):
         features, sums, pooled = zip(
             *shared_map(lambda rows: self._extract_rows(x, rows), strips), strict=True
         )
-        by_channel = self.channel_gate(_join(sums).sum(2, keepdim=True) / x[0, 0].numel())
-        by_pixel = self.spatial_gate.weigh(_join(pooled))
+        by_channel = self.channel_gate(join(sums, 2).sum(2, keepdim=True) / x[0, 0].numel())
+        by_pixel = self.spatial_gate.weigh(join(pooled, 2))
 
         def attend(strip: tuple[slice, Tensor]) -> Tensor:
             rows, z = strip
             return self.attend(x[:, :, rows], z, by_channel, by_pixel[:, :, rows])
 
-        return _join(shared_map(attend, zip(strips, features, strict=True)))
+        return join(shared_map(attend, zip(strips, features, strict=True)), 2)
 
     def _extract_rows(self, x: Tensor, rows: slice) -> tuple[Tensor, Tensor, Tensor]:
         """The features, each channel's sum, and the spatial gate's view of them."""
@@ -43,7 +42,8 @@ class StripedFRDAB(FRDAB):
 class StripedFusion(Fusion):
     def fuse(self, maps: list[Tensor]) -> Tensor:
         fuse = super().fuse
-        return _join(shared_map(lambda rows: fuse([x[:, :, rows] for x in maps]), _strips(maps[0])))
+        fused = shared_map(lambda rows: fuse([x[:, :, rows] for x in maps]), _strips(maps[0]))
+        return join(fused, 2)
 
 
 def _strips(x: Tensor) -> list[slice]:
@@ -51,7 +51,3 @@ def _strips(x: Tensor) -> list[slice]:
     count = max(ceil(height * width / PIXELS), 2)
     rows = max(ceil(height / count), FEWEST_ROWS)
     return [slice(top, top + rows) for top in range(0, height, rows)]
-
-
-def _join(strips: Sequence[Tensor]) -> Tensor:
-    return torch.cat(list(strips), 2) if len(strips) > 1 else strips[0]

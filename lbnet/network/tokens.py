@@ -1,6 +1,6 @@
 """Feature maps to tokens and back, and the groups within which tokens attend to each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import product
 
@@ -43,8 +43,9 @@ def _split_whole(x: Tensor, dim: int, size: int) -> list[Tensor]:
     return list(x.split([whole, length - whole], dim)) if 0 < whole < length else [x]
 
 
-def _join(parts: list[Tensor], dim: int) -> Tensor:
-    return torch.cat(parts, dim) if len(parts) > 1 else parts[0]
+def join(parts: Sequence[Tensor], dim: int) -> Tensor:
+    """As `torch.cat`, but a single part is not copied."""
+    return torch.cat(list(parts), dim) if len(parts) > 1 else parts[0]
 
 
 def in_windows(encode: Encoder, tokens: Tensor, window: int) -> Tensor:
@@ -60,7 +61,7 @@ def in_windows(encode: Encoder, tokens: Tensor, window: int) -> Tensor:
 
     bands = _split_whole(tokens, 1, window)
     areas = [[encode_area(area) for area in _split_whole(band, 2, window)] for band in bands]
-    return _join([_join(row, 2) for row in areas], 1)
+    return join([join(row, 2) for row in areas], 1)
 
 
 def in_runs(encode: Encoder, tokens: Tensor) -> Tensor:
@@ -71,4 +72,4 @@ def in_runs(encode: Encoder, tokens: Tensor) -> Tensor:
         encode(part.reshape(-1, min(length, part.shape[1]), part.shape[2])).view(part.shape)
         for part in _split_whole(sequence, 1, length)
     ]
-    return _join(parts, 1).view(tokens.shape)
+    return join(parts, 1).view(tokens.shape)
