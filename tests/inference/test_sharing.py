@@ -65,7 +65,8 @@ def test_a_helpers_error_reaches_the_caller(pool):
 
 
 def test_the_number_of_cores_changes_no_pixel(monkeypatch):
-    pixels = np.random.default_rng(0).integers(255, size=(100, 70, 3), dtype=np.uint8)
+    pixels = np.random.default_rng(0).integers(255, size=(110, 100, 3), dtype=np.uint8)
+    assert pixels[:, :, 0].size > job.ICON  # so that int8 is used where the CPU has it
     results = []
     for cores in (1, 5):
         monkeypatch.setattr(job, "CORES", cores)

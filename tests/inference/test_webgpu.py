@@ -27,7 +27,7 @@ def noise(height, width, channels=3, dtype=np.uint8):
 def compare(model, pixels, **options):
     """The largest difference from the CPU, and the notices."""
     expected = Upscaler.load(model, device="cpu", precision="fp32", **options).upscale(pixels)
-    job = Upscaler.load(model, device="webgpu", precision="fp32", **options).start(Picture(pixels))
+    job = Upscaler.load(model, device="webgpu", **options).start(Picture(pixels))
     notices = [event.text for event in job.run() if isinstance(event, Notice)]
     return np.abs(job.pixels.astype(int) - expected).max(), notices
 
