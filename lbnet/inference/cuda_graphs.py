@@ -13,7 +13,7 @@ Results = tuple[Tensor, ...]
 Compute = Callable[[Tensor], Results]
 
 RUN_BEFORE_CAPTURE = 4
-"""Like batches in a row. Capturing takes about as long as three."""
+"""Like batches in a row. A capture costs extra passes, which a short run would not repay."""
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from lbnet.inference.sharing import prepare_worker, workers
 from lbnet.inference.tiling import TILE, Box, Tile, batch_tiles, plan_tiles, tile_around
 
 GPU_BATCH = 4
-"""Tiles. With GPU_BAND, this keeps a batch and its CUDA graph within 2 GB of video memory."""
+"""Tiles. With GPU_BAND, sized for a batch and its CUDA graph to share 2 GB of video memory."""
 GPU_WORKERS = 3
 """While one thread's batch computes, the others prepare the next and store the last."""
 GLIMPSE = 64
