@@ -66,16 +66,13 @@ class FRDAB(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         z = self.extract(x)
-        return self.attend(x, z, self.channel_gate(z), self.spatial_gate(z))
+        return x + self.leave((z * self.channel_gate(z)).addcmul_(z, self.spatial_gate(z)))
 
     def extract(self, x: Tensor) -> Tensor:
         entered = self.enter(x)
         left, right = self.left(entered), self.right(entered)
         merged = self.merge(torch.cat([entered, left, right], 1))
         return torch.cat([left, self.refine(right), merged], 1)  # [B, 2C, H, W]
-
-    def attend(self, x: Tensor, z: Tensor, by_channel: Tensor, by_pixel: Tensor) -> Tensor:
-        return x + self.leave((z * by_channel).addcmul_(z, by_pixel))
 
 
 class RCAB(nn.Module):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from lbnet.hardware.int8 import Int8Linear
 from lbnet.networks.lbnet.quick.norms import Rescale, after
-from lbnet.networks.lbnet.quick.softmax import ONE, weighted_sums
+from lbnet.networks.lbnet.quick.softmax import ONE, query_gain, weighted_sums
 from lbnet.networks.lbnet.transformer import EncoderLayer, SelfAttention
 
 
@@ -19,9 +19,10 @@ class QuickAttention(nn.Module):
         self.width = source.qkv.out_features // (3 * self.heads)
         # Products of odd height are slower.
         qkv = source.weights(2, spare=1)[0].unflatten(0, (3, self.heads, -1))
-        qkv[0] *= source.logit_scale
+        gain = query_gain(torch.float32)
+        qkv[0] *= gain * source.logit_scale
         constants = torch.zeros(qkv.shape[:3])
-        constants[:, :, self.width] = torch.tensor([[ONE], [1], [1]])
+        constants[:, :, self.width] = torch.tensor([[gain * ONE], [1], [1]])
         qkv, bias = qkv.flatten(0, 2), constants.flatten()
         self.reduce: nn.Module = nn.Identity()
         if source.reduces:
@@ -33,7 +34,9 @@ class QuickAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
         qkv = self.qkv(self.reduce(x)).unflatten(2, (3, self.heads, -1))
-        sums = weighted_sums(qkv.permute(2, 0, 3, 4, 1), self.width).permute(1, 2, 0, 3)
+        query, key, value = qkv.permute(2, 0, 3, 4, 1)
+        query, key = query[:, :, : self.width + 1], key[:, :, : self.width + 1]
+        sums = weighted_sums(query, key, value, self.width).permute(1, 2, 0, 3)
         mixed = qkv.new_empty(self.heads, self.width, *x.shape[:2])
         torch.div(sums[:, : self.width], sums[:, self.width, None], out=mixed)
         # Only as a plain matrix is it transposed quickly.

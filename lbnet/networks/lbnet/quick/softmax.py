@@ -8,7 +8,7 @@ from math import exp, log
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 ONE = 127 * log(2)
 """As a logit. fp32 adds it in the product, through a constant channel of queries and keys."""
@@ -19,37 +19,40 @@ MOST_TOKENS = 32**2
 _BITS = {torch.float32: (torch.int32, 23), torch.bfloat16: (torch.int16, 7)}
 
 
-def weighted_sums(qkv: Tensor, width: int) -> Tensor:
-    """[3, groups, heads, channels, tokens] -> [groups, heads, channels, tokens]
+def query_gain(dtype: torch.dtype) -> float:
+    """What queries are multiplied by beforehand, so that scores come out as the bits."""
+    return 2 ** _BITS[dtype][1] / log(2)
+
+
+def weighted_sums(query: Tensor, key: Tensor, value: Tensor, width: int) -> Tensor:
+    """Each is [groups, heads, channels, tokens], and the result is shaped as the values.
 
     Tokens run along the rows of both products: a head is too narrow for vector units. The values'
     channel `width` is 1, so it comes out as the total that the others are to be divided by.
     """
-    if qkv.shape[-1] <= MOST_TOKENS:
-        sums = _by_casting(qkv, width)
+    if value.shape[-1] <= MOST_TOKENS:
+        sums = _by_casting(query, key, value)
         least, most = sums[:, :, width].aminmax()
         if 1 / SAFE_TOTAL < least.item() <= most.item() < SAFE_TOTAL:
             return sums
-    query, key, value = qkv.mT.contiguous()
-    query[..., width:] = 0
-    return scaled_dot_product_attention(query, key, value, scale=1).mT
+    # Torch's quick attention wants all three equally wide.
+    query, key = (pad(x[:, :, :width].mT, (0, value.shape[2] - width)) for x in (query, key))
+    query, key, value = (x.contiguous() for x in (query, key, value.mT))
+    return scaled_dot_product_attention(query, key, value, scale=1 / query_gain(value.dtype)).mT
 
 
-def _by_casting(qkv: Tensor, width: int) -> Tensor:
-    _, groups, heads, channels, tokens = qkv.shape
-    whole, mantissa = _BITS[qkv.dtype]
-    query, key, value = qkv
-    if whole == torch.int32:
-        query, key = query[:, :, : width + 1], key[:, :, : width + 1]
-    sums = qkv.new_empty(groups, heads, channels, tokens)
+def _by_casting(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    _, heads, _, tokens = value.shape
+    whole, mantissa = _BITS[value.dtype]
+    sums = value.new_empty(value.shape)
     together = heads if tokens <= 256 else 1  # so that the scores stay in the cache
-    scores = qkv.new_empty(together, tokens, tokens)
-    bits = scores.view(whole)
+    scores = value.new_empty(together, tokens, tokens)
+    bits, offset = scores.view(whole), torch.tensor(127 << mantissa, dtype=whole)
     for first in range(0, heads, together):
         parts = (x[:, first : first + together] for x in (query, key.mT, value, sums))
         for queries, keys, values, out in zip(*parts, strict=True):
-            bits.copy_(scores.baddbmm_(keys, queries, beta=0, alpha=2**mantissa / log(2)))
+            bits.copy_(torch.bmm(keys, queries, out=scores))
             if whole == torch.int16:  # bf16 could not hold the sum
-                bits.add_(127 << mantissa)
+                bits.add_(offset)
             torch.bmm(values, scores, out=out)
     return sums

@@ -26,10 +26,14 @@ class StripedFRDAB(FRDAB, Variant):
         )
         by_channel = self.channel_gate(join(sums, 2).sum(2, keepdim=True) / x[0, 0].numel())
         by_pixel = self.spatial_gate.weigh(join(pooled, 2))
+        # The gates' sum as a product of rank two, which is several times quicker than broadcasting.
+        left = torch.stack([by_pixel[:, 0], torch.ones_like(by_pixel[:, 0])], 3)
+        right = torch.stack([torch.ones_like(by_channel), by_channel], 1).flatten(2)
 
         def attend(strip: tuple[slice, Tensor]) -> Tensor:
             rows, z = strip
-            return self.attend(x[:, :, rows], z, by_channel, by_pixel[:, :, rows])
+            gates = torch.bmm(left[:, rows].flatten(1, 2), right).unflatten(1, z.shape[2:])
+            return self.leave(gates.permute(0, 3, 1, 2).mul_(z)).add_(x[:, :, rows])
 
         return join(shared_map(attend, zip(strips, features, strict=True)), 2)
 
@@ -51,8 +55,9 @@ class StripedFusion(Fusion, Variant):
 def _pool(z: Tensor) -> Tensor:
     """As the spatial gate's. Past a ReLU the largest is not negative, and then floats are in the
     order of their bits, which are several times quicker to compare."""
-    bits = z.view(torch.int16 if z.element_size() == 2 else torch.int32)
-    return torch.stack([z.mean(1), bits.amax(1).clamp_(min=0).view(z.dtype)], 1)
+    kind = torch.int16 if z.element_size() == 2 else torch.int32
+    largest = z.view(kind).int().amax(1)  # torch vectorises over 36 channels only in 32 bits
+    return torch.stack([z.mean(1), largest.clamp_(min=0).to(kind).view(z.dtype)], 1)
 
 
 def _strips(x: Tensor) -> list[slice]:
