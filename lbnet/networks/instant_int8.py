@@ -1,5 +1,6 @@
 """Instant's layers on a CPU, with bytes from one to the next."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, interpolate
@@ -9,6 +10,8 @@ from lbnet.networks.base import extend
 
 Layer = tuple[Tensor, Tensor]
 """A convolution's weight and bias."""
+BAND = 50
+"""Rows at a time in the layers that give fp32. Whole tiles would fault in new memory each time."""
 
 
 class Int8Instant(nn.Module):
@@ -31,17 +34,23 @@ class Int8Instant(nn.Module):
         self.linear = linear[0][order], linear[1][order]
 
     def forward(self, image: Tensor) -> Tensor:
-        x = _bytes(conv2d(extend(image, 1), *self.head))
+        count, _, height, width = image.shape
+        bands = [(top, min(top + BAND, height)) for top in range(0, height, BAND)]
+        wide = extend(image, 2)
+        heads = (conv2d(wide[:, :, top + 1 : end + 3, 1:-1], *self.head) for top, end in bands)
+        x = torch.cat([_bytes(head) for head in heads], 2)
         for kernel, bias in self.chain:
             x = kernel.convolve(x, 1.0, 0, bias, relu=True, dtype=None)
         kernel, bias = self.tail
-        cells = _bytes(
-            conv2d(extend(image, 2), *self.linear).add_(kernel.convolve(x, 1.0, 0, bias))
-        )
-        count, _, height, width = image.shape
-        runs = cells.permute(0, 2, 3, 1).numpy().view(f"V{3 * self.scale}")  # [N, H, W, scale]
-        large = torch.from_numpy(runs.swapaxes(2, 3).copy().view("u1"))
-        return large.view(count, height * self.scale, width * self.scale, 3).permute(0, 3, 1, 2)
+        large = np.empty((count, height, self.scale, width), f"V{3 * self.scale}")
+        for top, end in bands:
+            above = min(top, 1)
+            missed = kernel.convolve(x[:, :, top - above : end + 1], 1.0, 0, bias)
+            cells = conv2d(wide[:, :, top : end + 4], *self.linear)
+            cells = _bytes(cells.add_(missed[:, :, above : above + end - top]))
+            large[:, top:end] = cells.permute(0, 2, 3, 1).numpy().view(large.dtype).swapaxes(2, 3)
+        pixels = large.view("u1").reshape(count, height * self.scale, width * self.scale, 3)
+        return torch.from_numpy(pixels).permute(0, 3, 1, 2)
 
 
 def _bytes(x: Tensor) -> Tensor:
@@ -60,7 +69,7 @@ def _rounded(
     exact = weight * inputs[:, None, None] / outputs[:, None, None, None]
     levels, steps = round_weights(exact.numpy())
     lost = exact - torch.from_numpy(levels * steps[:, None, None, None])
-    typical = x.transpose(0, 1).flatten(1).median(1).values / inputs
+    typical = x[:, :, ::3, ::3].transpose(0, 1).flatten(1).median(1).values / inputs
     return Int8Kernel(levels, steps), bias / outputs + lost.sum((2, 3)) @ typical
 
 

@@ -192,6 +192,14 @@ def test_instant_stays_close_to_fp32_even_on_the_hardest_edges(scale, precision)
         assert least < psnr(quick, exact, 0) < 90
 
 
+@pytest.mark.parametrize("rows", [1, 7, 22])
+def test_instants_bands_leave_no_line(monkeypatch, rows):
+    upscale = Upscaler.load("instant", 3, device="cpu", restore="off").upscale
+    whole = upscale(NOISE)
+    monkeypatch.setattr("lbnet.networks.instant_int8.BAND", rows)
+    assert psnr(upscale(NOISE), whole, 0) > 60
+
+
 def test_the_most_sensitive_checkpoint_loses_under_a_hundredth_of_a_decibel(shared_data, precision):
     path = shared_data / "published/LBNet-T_X4.pt"
     assert passes_its_check(load_checkpoint(path), precision)
