@@ -117,7 +117,7 @@ class Restorer(Network):
         restored = self(inputs, damage.lerp(estimate.detach(), doubt))
         error = distance(_as_enlarged(restored), _as_enlarged(truths))
         error = error + STRUCTURE_WEIGHT * _lost_structure(restored, truths)
-        return error + smooth_l1_loss(estimate, damage, beta=0.05)
+        return error + _misjudgement(estimate, damage)
 
     @torch.no_grad()
     def start_as_filter(self) -> None:
@@ -145,6 +145,15 @@ class Restorer(Network):
         self.body.to(precision)
         self.tail.to(precision)
         return self
+
+
+def _misjudgement(estimate: Tensor, damage: Tensor) -> Tensor:
+    """In doubt, blur tends to its mean, since its median is none. Noise tends to less, since
+    texture that is wiped away is worse than grain that is left."""
+    blur = 1.5 * smooth_l1_loss(estimate[:, :3], damage[:, :3], reduction="none", beta=0.2)
+    rest = smooth_l1_loss(estimate[:, 3:], damage[:, 3:], reduction="none", beta=0.05)
+    noise = rest[:, :3] * torch.where(estimate > damage, 1.3, 0.7)[:, 3:6]
+    return torch.cat([blur, noise, rest[:, 3:]], 1).mean()
 
 
 def _as_enlarged(image: Tensor) -> Tensor:

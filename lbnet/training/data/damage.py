@@ -110,10 +110,22 @@ def _noise(picture: Tensor, grey: bool, random: Generator) -> Tensor:
 
 
 def _clumped(white: Tensor, random: Generator) -> Tensor:
-    if random.random() < 0.45:
+    kind = random.random()
+    if kind < 0.45:
         return white
+    if kind < 0.53:
+        return _weave(white, random)
     clumped = _blurred(white, 0.25 + random.beta(1.3, 2.5))
     return clumped * clumped.std() ** -0.75  # coarse noise is seldom as strong
+
+
+def _weave(white: Tensor, random: Generator) -> Tensor:
+    """The surface of scanned paper or canvas: one spacing, and often two directions."""
+    down, across = _frequencies(white.shape[-1])
+    ring = (torch.hypot(down, across) - random.uniform(0.2, 0.45)) / random.uniform(0.06, 0.14)
+    spokes = torch.cos(4 * torch.atan2(down, across) + random.uniform(0, 2 * np.pi))
+    weave = irfft2(rfft2(white) * (random.uniform(0, 1.2) * spokes).exp() / (1 + ring**2))
+    return weave * (0.8 / weave.std())
 
 
 def _sharpened(planes: Tensor, random: Generator) -> Tensor:

@@ -68,7 +68,7 @@ def _damaged(cut: Callable[[int], Pixels], side: int, random: Generator) -> Exam
         patch = draw_over(patch, random) if draw < 0.05 else patch
         return patch, patch, Damage()
     size = side + 2 * BORDER
-    if draw < 0.12:
+    if draw < 0.15:
         source = draw_over(cut(2 * size), random)
     else:
         source = cut(int(size * 1.5 * 3 ** random.random()))

@@ -1,4 +1,4 @@
-"""What photos lack and the restorer must not take for damage: text, dots, stars and pixel art."""
+"""What photos lack and the restorer must not take for damage: text, cartoons, dots and stars."""
 
 import string
 
@@ -12,7 +12,7 @@ LETTERS = list(string.ascii_letters + string.digits + " " * 12)
 
 
 def draw_over(photo: Pixels, random: Generator) -> Pixels:
-    kinds = _lettering, _lettering, _screentone, _screentone, _stars, _stars, _pixel_art
+    kinds = (_cartoon,) * 4 + (_lettering, _screentone, _stars) * 2 + (_pixel_art,)
     return np.array(kinds[random.integers(len(kinds))](Image.fromarray(photo), random))
 
 
@@ -29,6 +29,24 @@ def _lettering(photo: Image.Image, random: Generator) -> Image.Image:
         if random.random() < 0.25:
             draw.line((0, top, page.width, top + random.choice([0, 0, 20])), ink, 1 + bold)
     return page
+
+
+def _cartoon(photo: Image.Image, random: Generator) -> Image.Image:
+    """Overlapping shapes in the photo's colours, most of them outlined."""
+    colours, size = np.array(photo).reshape(-1, 3), 3 * photo.width
+    page = Image.new("RGB", (size, size), _two_colours(random)[0])
+    draw, ink = ImageDraw.Draw(page), tuple(random.integers(70, size=3).tolist())
+    turns = np.linspace(0, 2 * np.pi, 48)[:, None]
+    for reach in np.sort(size * random.uniform(0.15, 0.8, random.integers(8, 40)) ** 2)[::-1]:
+        phases, lobes = random.uniform(0, 2 * np.pi, (3, 2)), random.uniform(0, 1, (3, 2))
+        curve = sum(lobes[n] * np.sin((n + 1) * turns + phases[n]) / (n + 1) ** 2 for n in range(3))
+        points = (random.uniform(0, size, 2) + reach * curve)[:: random.choice([1, 1, 9])]
+        outline = [*map(tuple, points.tolist())]
+        fill = tuple(colours[random.integers(len(colours))].tolist())
+        draw.polygon(outline, fill if random.random() < 0.6 else _two_colours(random)[0])
+        if random.random() < 0.7:
+            draw.line([*outline, outline[0]], ink, int(random.integers(3, 14)))
+    return page.reduce(3)
 
 
 def _screentone(photo: Image.Image, random: Generator) -> Image.Image:
