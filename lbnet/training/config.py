@@ -46,6 +46,7 @@ class TrainingConfig:
     scale: int | None = None
     network: dict[str, Any] = field(default_factory=dict)
     start_from: str | None = None
+    teacher: str | None = None
     degradation: str | None = None
     recipe: str = "fast"
     minutes: float | None = None
@@ -140,6 +141,8 @@ class TrainingConfig:
         settled = replace(self, **open_choices)
         if family == "restorer" and (settled.degradation != "damage" or (settled.patch or 0) % 4):
             raise LBNetError("The restorer needs the degradation damage, and a patch in fours.")
+        if family == "restorer" and self.teacher:
+            raise LBNetError("The restorer cannot learn from a teacher.")
         if (
             (start or not self.start_from)
             and family != "restorer"
@@ -169,7 +172,7 @@ def checked_option(name: str, value: Any) -> Any:
     elif name in ("images", "validation"):
         paths = value if isinstance(value, list | tuple) else [value]
         return tuple(Path(_checked_text(name, path)) for path in paths)
-    elif name in ("start_from", "device"):
+    elif name in ("start_from", "teacher", "device"):
         return _checked_text(name, value)
     elif name == "network":
         if not isinstance(value, dict):

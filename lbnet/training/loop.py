@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from lbnet.errors import LBNetError
 from lbnet.images.picture import Picture
@@ -114,6 +115,7 @@ class Loop:
             "trained_with": f"LBNet Upscaler {__version__}",
             "recipe": config.recipe,
             "degradation": config.degradation,
+            "teacher": config.teacher and Path(config.teacher).name,
             "pictures": len(state.training_pictures),
             "steps": state.step,
             "batch": (config.batch or 0) * self.processes.size,

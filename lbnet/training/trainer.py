@@ -13,11 +13,13 @@ from lbnet.errors import Cancelled, LBNetError, explain, lacks_memory
 from lbnet.hardware.cores import CORES
 from lbnet.images.picture import Picture
 from lbnet.images.write import write_picture
+from lbnet.inference.upscaler import Upscaler
 from lbnet.models.checkpoint import Checkpoint, load_checkpoint
 from lbnet.networks.configs import make_config
 from lbnet.training.config import TrainingConfig
 from lbnet.training.data.patches import Patches
 from lbnet.training.data.store import PictureStore
+from lbnet.training.data.teaching import redraw
 from lbnet.training.loop import Loop
 from lbnet.training.preparation import (
     new_state,
@@ -123,6 +125,7 @@ class Trainer:
             recolour=config.recipe == "fast",
             seed=config.seed,
             rank=processes.rank,
+            grid=shape.scale if config.teacher else 1,
         )
         batches = patches.stream(
             state.step, self._workers(processes), pin=not processes.device.is_cpu
@@ -160,6 +163,10 @@ class Trainer:
             shape = make_config(state.architecture, state.network)
             start = Checkpoint(shape, state.weights, config.window)
             state.best_psnr = _best_psnr(state, folder)
+        if config.teacher:
+            scale = state.network["scale"]
+            teacher = Upscaler.load(config.teacher, scale, restore="off", device=config.device)
+            yield from redraw(store.only(state.training_pictures), teacher, scale)
         if self._more:
             self.config = config.extended(self._more, state.step, state.seconds)
             write_config_file(self.config, folder.config_file)

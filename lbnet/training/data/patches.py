@@ -29,6 +29,8 @@ class Patches(Dataset[Batch]):
     recolour: bool
     seed: int
     rank: int = 0
+    grid: int = 1
+    """Patches start at multiples of this, as a teacher's results are right only on its own grid."""
 
     def __getitem__(self, step: int) -> Batch:
         random = np.random.default_rng([self.seed, self.rank, step])
@@ -58,7 +60,8 @@ class Patches(Dataset[Batch]):
     def _truth(self, random: Generator, side: int) -> Pixels:
         picture = self.store[int(random.integers(len(self.store)))]
         side = min(side, *picture.shape[:2])
-        top, left = (random.integers(length - side + 1) for length in picture.shape[:2])
+        places = ((length - side) // self.grid + 1 for length in picture.shape[:2])
+        top, left = (self.grid * random.integers(count) for count in places)
         # Turning whole pixels is several times quicker than turning their bytes.
         pixels = picture[top : top + side, left : left + side].view("V3")
         turned = np.rot90(pixels[:: random.choice([1, -1])], int(random.integers(4)))

@@ -16,6 +16,8 @@ from lbnet.files import atomic_write
 from lbnet.training.config import TrainingConfig, checked_option
 
 FORMAT_VERSION = 2
+MODEL_OPTIONS = ("start_from", "teacher")
+"""Each is a name or a path."""
 
 
 def read_config_file(path: Path) -> TrainingConfig:
@@ -53,8 +55,9 @@ def write_config_file(config: TrainingConfig, path: Path, replace: bool = True) 
     table = {name: value for name, value in asdict(config).items() if value is not None}
     for name in ("images", "validation"):
         table[name] = [str(folder.resolve()) for folder in table[name]]
-    if config.start_from and Path(config.start_from).exists():
-        table["start_from"] = str(Path(config.start_from).resolve())
+    for name in MODEL_OPTIONS:
+        if table.get(name) and Path(table[name]).exists():
+            table[name] = str(Path(table[name]).resolve())
     content = tomli_w.dumps({"version": FORMAT_VERSION, **table}).encode()
     with atomic_write(path, replace) as partial:
         partial.write_bytes(content)
@@ -79,7 +82,7 @@ def setting_text(name: str, value: object) -> str:
 def _anchored(name: str, value: Any, folder: Path) -> Any:
     if name in ("images", "validation"):
         return tuple(folder / path.expanduser() for path in value)
-    if name == "start_from" and (folder / value).exists():
+    if name in MODEL_OPTIONS and (folder / value).exists():
         return str(folder / value)
     return value
 
