@@ -59,7 +59,7 @@ class InstantConfig:
     architecture: ClassVar[str] = "instant"
     scale: int = 4
     channels: int = 48
-    layers: int = 14
+    layers: int = 18
     """Between the first and the last."""
 
     def __post_init__(self) -> None:
