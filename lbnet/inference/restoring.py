@@ -18,7 +18,7 @@ MOST_SAMPLES = 25
 SMALLEST_SIDE = 32
 """There is too little to judge by in an icon."""
 # Up to these amounts the built-in upscalers do as well or better alone.
-NOISE_LEFT, BLUR_LEFT, COMPRESSION_LEFT = 0.2, 0.06, 0.75
+NOISE_LEFT, BLUR_LEFT, COMPRESSION_LEFT = 0.2, 0.09, 0.75
 COMPRESSION_LEFT_AT_OWN_SIZE = 0.2
 # What 100 on each slider stands for.
 FULL_NOISE = Damage(fine_grain=1.05, coarse_grain=1.05, colour_noise=1.05)
@@ -59,8 +59,7 @@ def plan_restoration(
     }
     if not any(findings.values()):
         return Restoration(None, 0, 0, "Nothing to restore")
-    # The upscalers are the better at JPEG, and a sharpened picture looks dull without its halos.
-    told = np.maximum(found._replace(compression=found.compression / (1 + enlarging)), 0)
+    told = np.maximum(found, 0)  # a sharpened picture looks dull without its halos
     for asked, present, full in ((denoise, noise, FULL_NOISE), (deblur, blur, FULL_BLUR)):
         if asked is not None:
             part = np.array(full) > 0

@@ -54,6 +54,18 @@ def screentone():
     return ((screen - columns / 80 + 1) * 300 + 128).clip(0, 255).astype(np.uint8)[..., None]
 
 
+def portrait():
+    """A small, sharp head before a large background that is out of focus."""
+    scene, head = (
+        SAMPLE.resize((480, 360)).filter(ImageFilter.GaussianBlur(5)),
+        Image.fromarray(GOOD),
+    )
+    outline = Image.new("L", head.size)
+    ImageDraw.Draw(outline).ellipse((24, 0, 136, 200), fill=255)
+    scene.paste(head, (160, 200), outline.filter(ImageFilter.GaussianBlur(1)))
+    return np.array(scene)
+
+
 def sprite():
     return np.array(SAMPLE.resize((64, 64)).quantize(8).convert("RGB"))
 
@@ -74,7 +86,7 @@ def test_damage_is_named_and_reduced_at_the_pictures_own_size(spoil, word, gain)
     assert psnr(job.pixels, GOOD, 0) > psnr(poor, GOOD, 0) + gain
 
 
-@pytest.mark.parametrize("make", [lambda: GOOD, text, stars, screentone, sprite])
+@pytest.mark.parametrize("make", [lambda: GOOD, text, stars, screentone, portrait, sprite])
 def test_what_is_not_damage_is_left_alone(make):
     assert finding(make()).damage is None
     assert np.array_equal(restored(make()), make())

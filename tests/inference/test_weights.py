@@ -46,8 +46,8 @@ def test_each_beats_lanczos_on_the_sample(model, scale, quality):
     [
         ("lbnet", None, 32.05),
         ("lbnet", 75, 29.25),
-        ("instant", None, 31.35),
-        ("instant", 75, 28.95),
+        ("instant", None, 31.5),
+        ("instant", 75, 29.0),
     ],
 )
 def test_set5_scores_do_not_fall(shared_data, model, quality, floor):
