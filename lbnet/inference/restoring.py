@@ -20,6 +20,8 @@ SMALLEST_SIDE = 32
 # Up to these amounts the built-in upscalers do as well or better alone.
 NOISE_LEFT, BLUR_LEFT, COMPRESSION_LEFT = 0.2, 0.09, 0.75
 COMPRESSION_LEFT_AT_OWN_SIZE = 0.2
+MASKED_NOISE = 0.7
+"""Of the compression. Weaker grain is as often texture, and the upscalers remove it unaided."""
 # What 100 on each slider stands for.
 FULL_NOISE = Damage(fine_grain=1.05, coarse_grain=1.05, colour_noise=1.05)
 FULL_BLUR = Damage(coarse_blur=0.6, blur=1, fine_blur=1)
@@ -52,8 +54,9 @@ def plan_restoration(
 ) -> Restoration:
     noise, blur = _noise(found), _blur(found)
     compression_left = COMPRESSION_LEFT if enlarging else COMPRESSION_LEFT_AT_OWN_SIZE
+    noise_left = max(NOISE_LEFT, MASKED_NOISE * found.compression * enlarging)
     findings = {
-        "grain": noise > NOISE_LEFT if denoise is None else denoise > 0,
+        "grain": noise > noise_left if denoise is None else denoise > 0,
         "softness": blur > BLUR_LEFT if deblur is None else deblur > 0,
         "compression marks": found.compression > compression_left,
     }

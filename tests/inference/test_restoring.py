@@ -96,6 +96,14 @@ def test_ordinary_jpeg_is_left_to_the_upscaler():
     assert finding(compress(GOOD, "jpeg", 85)).damage is None
 
 
+def test_grain_under_stronger_compression_is_left_to_the_upscaler():
+    faint = Damage(fine_grain=0.35, compression=0.6)
+    assert plan_restoration(faint, None, None, True).damage is None
+    assert "Grain" in plan_restoration(faint, None, None, False).summary
+    for plain in (faint._replace(compression=0.2), faint._replace(fine_grain=0.6)):
+        assert plan_restoration(plain, None, None, True).damage == pytest.approx(plain)
+
+
 def test_it_is_on_for_built_in_networks_alone(tiny_model):
     assert [Upscaler.load(name).restores for name in ("lbnet", "instant")] == [True, True]
     assert not any(Upscaler.load(name).restores for name in (tiny_model(), "lanczos", "nearest"))
