@@ -16,7 +16,8 @@ class Bf16EncoderLayer(nn.Module):
         super().__init__()
         source = plain.attention
         self.heads, self.width = source.heads, source.qkv.out_features // (3 * source.heads)
-        query, key, _ = source.weights(2)[0].chunk(3)  # bf16 multiplies in pairs
+        # bf16 multiplies in pairs.
+        query, key, _ = source.weights(2, spare=not source.reduces)[0].chunk(3)
         wider, project = source.weights(1, spare=1)
         parts = query * (query_gain(torch.bfloat16) * source.logit_scale), key, wider.chunk(3)[2]
         qkv, self.rows = torch.cat(parts), [len(part) for part in parts]
@@ -24,10 +25,13 @@ class Bf16EncoderLayer(nn.Module):
         project[:, self.width] = source.project.bias  # that channel comes out as 1
         if source.reduces:
             self.reduce = _bf16(*after(plain.attention_norm, source.reduce.weight, 0))
-        else:  # softmax ignores the keys' bias, and passes the values' on
+        else:
+            # Softmax ignores the keys' bias, and passes the values' on. What the queries' bias
+            # adds to the scores is a further channel of the keys, which meets a 1.
             qkv, bias = after(plain.attention_norm, qkv @ source.reduce.weight, 0)
             query_bias, _, value_bias = bias.split(self.rows)
-            self.query_bias = query_bias.view(self.heads, -1, 1).bfloat16()
+            keys = qkv.split(self.rows)[1].unflatten(0, (self.heads, -1))
+            keys[:, self.width] = (query_bias.view(self.heads, -1, 1) * keys).sum(1)
             project[:, self.width] += project @ value_bias
         self.qkv, self.project = qkv.bfloat16(), project.T.bfloat16().contiguous()
         self.mlp_norm = Rescale(plain.mlp_norm)
@@ -35,20 +39,21 @@ class Bf16EncoderLayer(nn.Module):
         self.mlp_out = _bf16(plain.mlp_out.weight, plain.mlp_out.bias)
 
     def forward(self, x: Tensor) -> Tensor:  # [groups, tokens, D]
-        groups, tokens, _ = x.shape
-        normed = self.attention_norm(x)
+        groups, tokens, depth = x.shape
+        normed = self.attention_norm(x).view(-1, depth)
         reduced = linear(normed, *self.reduce) if self.reduce else normed
-        qkv = torch.bmm(self.qkv.expand(groups, -1, -1), reduced.mT)
-        parts = qkv.split(self.rows, 1)
-        query, key, value = (part.view(groups, self.heads, -1, tokens) for part in parts)
+        parts = linear(self.qkv, reduced).split(self.rows)
+        query, key, value = (part.view(self.heads, -1, groups, tokens) for part in parts)
         if not self.reduce:
-            query.add_(self.query_bias)
-        value[:, :, self.width] = 1
-        sums = weighted_sums(query, key, value, self.width)
-        mixed = sums.mul_(sums[:, :, self.width, None].reciprocal()).flatten(1, 2)
-        x = x.baddbmm_(mixed.mT, self.project.expand(groups, -1, -1))
+            query[:, self.width] = 1
+        value[:, self.width] = 1
+        # All groups' heads as those of one, so that few calls do them.
+        queries, keys, values = (p.transpose(1, 2).flatten(0, 1)[None] for p in (query, key, value))
+        sums = weighted_sums(queries, keys, values, self.width)[0].unflatten(0, (-1, groups))
+        torch.mul(sums, sums[:, :, self.width, None].reciprocal(), out=value.transpose(1, 2))
+        x.view(-1, depth).addmm_(value.view(-1, len(normed)).T, self.project)
         fused = torch.ops.mkldnn._linear_pointwise  # with the ReLU or the sum in the same pass
-        hidden = fused(self.mlp_norm(x), *self.mlp_in, "relu", [], "")
+        hidden = fused.default(self.mlp_norm(x), *self.mlp_in, "relu", [], "")
         return fused.binary(hidden, x, *self.mlp_out, "add")
 
 

@@ -16,6 +16,8 @@ SAFE_TOTAL = exp(50)
 """Past ±87 a logit wraps round. Long before, some query's total weight is extreme or negative."""
 MOST_TOKENS = 32**2
 """Larger windows go to torch's attention, which never holds a head's scores whole."""
+SCORE_BYTES = 2**21
+"""At a time. More would leave the cache, and fewer would spend longer between kernels."""
 _BITS = {torch.float32: (torch.int32, 23), torch.bfloat16: (torch.int16, 7)}
 
 
@@ -35,24 +37,25 @@ def weighted_sums(query: Tensor, key: Tensor, value: Tensor, width: int) -> Tens
         least, most = sums[:, :, width].aminmax()
         if 1 / SAFE_TOTAL < least.item() <= most.item() < SAFE_TOTAL:
             return sums
-    # Torch's quick attention wants all three equally wide.
-    query, key = (pad(x[:, :, :width].mT, (0, value.shape[2] - width)) for x in (query, key))
-    query, key, value = (x.contiguous() for x in (query, key, value.mT))
-    return scaled_dot_product_attention(query, key, value, scale=1 / query_gain(value.dtype)).mT
+    parts = query, key, value
+    widest = max(x.shape[2] for x in parts)  # torch's quick attention wants them equally wide
+    query, key, value = (pad(x.mT, (0, widest - x.shape[2])).contiguous() for x in parts)
+    sums = scaled_dot_product_attention(query, key, value, scale=1 / query_gain(value.dtype))
+    return sums.mT[:, :, : parts[2].shape[2]]
 
 
 def _by_casting(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     _, heads, _, tokens = value.shape
     whole, mantissa = _BITS[value.dtype]
     sums = value.new_empty(value.shape)
-    together = heads if tokens <= 256 else 1  # so that the scores stay in the cache
+    most = max(SCORE_BYTES // (tokens**2 * value.element_size()), 1)
+    together = next(count for count in range(min(most, heads), 0, -1) if heads % count == 0)
     scores = value.new_empty(together, tokens, tokens)
     bits, offset = scores.view(whole), torch.tensor(127 << mantissa, dtype=whole)
-    for first in range(0, heads, together):
-        parts = (x[:, first : first + together] for x in (query, key.mT, value, sums))
-        for queries, keys, values, out in zip(*parts, strict=True):
-            bits.copy_(torch.bmm(keys, queries, out=scores))
-            if whole == torch.int16:  # bf16 could not hold the sum
-                bits.add_(offset)
-            torch.bmm(values, scores, out=out)
+    parts = (x.reshape(-1, together, *x.shape[2:]) for x in (query, key.mT, value, sums))
+    for queries, keys, values, out in zip(*parts, strict=True):
+        bits.copy_(torch.bmm(keys, queries, out=scores))
+        if whole == torch.int16:  # bf16 could not hold the sum
+            bits.add_(offset)
+        torch.bmm(values, scores, out=out)
     return sums

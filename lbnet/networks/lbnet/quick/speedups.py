@@ -35,7 +35,7 @@ class OnednnConvReLU(ConvReLU, Variant):
 
     def forward(self, x: Tensor) -> Tensor:
         geometry = [self.kernel_size[0] // 2] * 2, [1, 1], [1, 1], 1
-        convolve = torch.ops.mkldnn._convolution_pointwise
+        convolve = torch.ops.mkldnn._convolution_pointwise.default
         return convolve(x, self.weight, self.bias, *geometry, "relu", [], "")
 
 
@@ -48,6 +48,9 @@ class QuickChannelGate(ChannelGate, Variant):
 
 def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -> LBNet:
     network.eval().requires_grad_(False)
+    if device == "cpu":
+        swap(network, FRDAB, StripedFRDAB.of)
+        swap(network, Fusion, StripedFusion.of)
     if precision == torch.int8:
         _use_int8(network)
         precision = torch.float32
@@ -58,10 +61,7 @@ def prepare_for_inference(network: LBNet, device: str, precision: torch.dtype) -
         if isinstance(module, SelfAttention):
             _reshape_attention(module, on_cpu=device == "cpu")
     swap(network, TransformerModule, BandedTransformerModule.of)
-    if device == "cpu":
-        swap(network, FRDAB, StripedFRDAB.of)
-        swap(network, Fusion, StripedFusion.of)
-    else:
+    if device != "cpu":
         use_gpu_layers(network)
         swap(network, ChannelGate, QuickChannelGate.of)
         if not torch.version.hip:  # ROCm has no such kernel

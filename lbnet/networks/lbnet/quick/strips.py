@@ -1,9 +1,10 @@
 """The CNN in strips of rows, which stay in a CPU's cache and can go to different cores."""
 
 from math import ceil
+from typing import Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lbnet.hardware.cores import shared_map
 from lbnet.networks.lbnet.blocks import FRDAB
@@ -12,12 +13,29 @@ from lbnet.networks.lbnet.tokens import join
 from lbnet.networks.swapping import Variant
 
 PIXELS = 12_288
-"""In a strip. More would leave the cache, and fewer would spend longer in Python."""
+"""In a strip of fp32. More would leave the cache, and fewer would spend longer in Python."""
 FEWEST_ROWS = 32
 
 
 class StripedFRDAB(FRDAB, Variant):
     """Only the two gates need the whole tile, and they see it pooled."""
+
+    @classmethod
+    def of(cls, plain: nn.Module) -> Self:
+        """`left` takes on the filters of `right`, as one wide convolution beats two narrow ones."""
+        block = super().of(plain)
+        for name, left in list(block.left.named_parameters()):
+            both = torch.cat([left, block.right.get_parameter(name)])
+            setattr(block.left, name, nn.Parameter(both, requires_grad=False))
+        del block.right
+        return block
+
+    def extract(self, x: Tensor) -> Tensor:
+        entered = self.enter(x)
+        both = self.left(entered)
+        left, right = both.chunk(2, 1)
+        refined = self.refine(right.contiguous(memory_format=torch.channels_last))
+        return torch.cat([left, refined, self.merge(torch.cat([entered, both], 1))], 1)
 
     def forward(self, x: Tensor) -> Tensor:
         strips = _strips(x)
@@ -62,6 +80,6 @@ def _pool(z: Tensor) -> Tensor:
 
 def _strips(x: Tensor) -> list[slice]:
     height, width = x.shape[2:]
-    count = max(ceil(height * width / PIXELS), 2)
+    count = max(ceil(height * width * x.element_size() / (4 * PIXELS)), 2)
     rows = max(ceil(height / count), FEWEST_ROWS)
     return [slice(top, top + rows) for top in range(0, height, rows)]
