@@ -6,10 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, pad, smooth_l1_loss
 
+from lbnet.hardware.fused import add_convolved, convolve_relu
 from lbnet.networks import base
 from lbnet.networks.base import MIDDLE, SPREAD, Distance, Network, extend, in_fp32, to_trunk_type
 from lbnet.networks.configs import RestorerConfig
 from lbnet.networks.damage import Damage
+from lbnet.networks.swapping import Variant, swap
 
 MEASURES = len(Damage._fields)
 CONTEXT = 64
@@ -60,6 +62,15 @@ class Block(nn.Module):
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
         scale, shift = self.steer(context)[:, :, None, None].chunk(2, 1)
         return self.leave(self.enter(x).mul_(1 + scale).add_(shift).relu_()).add_(x)
+
+
+class FusedBlock(Block, Variant):
+    """For one picture on a CPU: the damage goes into the weights, and `x` is overwritten."""
+
+    def forward(self, x: Tensor, context: Tensor) -> Tensor:
+        scale, shift = self.steer(context).view(2, len(self.enter.weight))
+        between = convolve_relu(x, self.enter.weight * (1 + scale[:, None, None, None]), shift)
+        return add_convolved(x, between, self.leave.weight)
 
 
 class Level(nn.Module):
@@ -142,6 +153,8 @@ class Restorer(Network):
 
     def quicken(self, device: str, precision: torch.dtype) -> nn.Module:
         self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if precision == torch.bfloat16:
+            swap(self, Block, FusedBlock.of)
         self.body.to(precision)
         self.tail.to(precision)
         return self

@@ -23,6 +23,7 @@ from lbnet.inference.engine import make_backend
 from lbnet.inference.options import EngineOptions
 from lbnet.models.catalogue import find_model
 from lbnet.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from lbnet.models.loading import open_model
 from lbnet.models.own import OwnModel
 from lbnet.networks.configs import VARIANTS, LBNetConfig
 from lbnet.networks.lbnet.model import LBNet
@@ -168,6 +169,14 @@ def test_every_block_runs_with_fewer_bits(block, precision):
 
 
 @pytest.mark.parametrize("model", ["lbnet", "lbnet-t"])
+@pytest.mark.parametrize("size", [(1, 1), (1, 40), (40, 1), (17, 33), (110, 18)])
+def test_any_number_of_windows_of_any_shape_passes_the_check(model, size, precision):
+    backend = make_backend(open_model(find_model(model).files[4]), CPU, precision)
+    backend.check(reduced=True, size=size)
+    assert backend.run(np.zeros((1, *size, 3), "u1"), True).shape[1:3] == (4 * size[0], 4 * size[1])
+
+
+@pytest.mark.parametrize("model", ["lbnet", "lbnet-t"])
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_the_built_in_weights_stay_close_to_fp32(model, scale, precision):
     assert passes_its_check(load_checkpoint(find_model(model).files[scale]), precision)
@@ -190,6 +199,25 @@ def test_instant_stays_close_to_fp32_even_on_the_hardest_edges(scale, precision)
             for p in ("auto", "fp32")
         )
         assert least < psnr(quick, exact, 0) < 90
+
+
+@pytest.mark.parametrize("precision", ["bfloat16"], indirect=True)
+@pytest.mark.parametrize("size", [(1, 1), (3, 40), (40, 3), (5, 6)])
+def test_the_restorer_takes_the_narrowest_pictures(precision, size):
+    backend = make_backend(open_model(RESOURCES / "weights/restorer.safetensors"), CPU, precision)
+    backend.check(reduced=True, size=size)
+    assert backend.run(np.zeros((1, *size, 3), "u1"), True).shape == (1, *size, 3)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16"], indirect=True)
+def test_the_restorer_stays_close_to_fp32(precision):
+    pixels = read_picture(RESOURCES / "sample.png").rgb8()[60:131, 120:181]
+    quick, exact = (
+        Upscaler.load("lbnet", 1, device="cpu", denoise=60, deblur=40, precision=p).upscale(pixels)
+        for p in ("auto", "fp32")
+    )
+    assert 54 < psnr(quick, exact, 0) < 90
+    assert psnr(exact, pixels, 0) < 40
 
 
 @pytest.mark.parametrize("rows", [1, 7, 22])

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from lbnet.hardware.cancellation import stop_if_cancelled
+from lbnet.hardware.fused import convolve_relu
 from lbnet.hardware.int8 import Int8Conv
 from lbnet.networks.lbnet.blocks import FRDAB, ChannelGate, ConvReLU
 from lbnet.networks.lbnet.cnn import Fusion
@@ -34,9 +35,7 @@ class OnednnConvReLU(ConvReLU, Variant):
     """The same on a CPU."""
 
     def forward(self, x: Tensor) -> Tensor:
-        geometry = [self.kernel_size[0] // 2] * 2, [1, 1], [1, 1], 1
-        convolve = torch.ops.mkldnn._convolution_pointwise.default
-        return convolve(x, self.weight, self.bias, *geometry, "relu", [], "")
+        return convolve_relu(x, self.weight, self.bias)
 
 
 class QuickChannelGate(ChannelGate, Variant):
