@@ -72,9 +72,7 @@ class RunView(QWidget):
         layout.setStretch(3, 5)
         layout.setStretch(4, 5)
         self.setLayout(layout)
-        Worker(self).start(
-            _load_plots, on_done=lambda _: self._add_plot(), on_error=self.failed.emit
-        )
+        QTimer.singleShot(0, self, self._load)  # or it would slow the building of the page
 
     def show_run(self, snapshot: Snapshot, overlays: Sequence[Snapshot]) -> None:
         before, self.snapshot = self.snapshot, snapshot
@@ -120,6 +118,11 @@ class RunView(QWidget):
         waiting = active and snapshot.state is not State.RUNNING
         self.progress.setRange(0, 0 if waiting else 1000)
         self.progress.setValue(round(1000 * progress.fraction) if progress else 0)
+
+    def _load(self) -> None:
+        Worker(self).start(
+            _load_plots, on_done=lambda _: self._add_plot(), on_error=self.failed.emit
+        )
 
     def _add_plot(self) -> None:
         """One for each turn of the event loop, since a plot is slow to build."""
