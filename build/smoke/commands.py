@@ -53,7 +53,7 @@ def upscale(bench: Bench) -> str:
 
 
 def precision(bench: Bench) -> str:
-    """The other pictures are too small for int8, and a failing int8 gives way with no notice."""
+    """The other pictures are too small for fewer bits, which give way to fp32 with no notice."""
     Image.open(SAMPLE).resize((128, 128)).save(bench.folder / "larger.png")
     results = []
     for choice in ("auto", "fp32"):
@@ -62,7 +62,7 @@ def precision(bench: Bench) -> str:
         results.append(np.asarray(Image.open(result), int))
     difference = np.abs(results[0] - results[1]).mean()
     assert difference < 0.5, f"auto is {difference:.1f} levels from fp32"
-    return f"int8, {difference:.2f} levels from fp32" if difference else "fp32 only on this CPU"
+    return f"{difference:.2f} levels from fp32" if difference else "fp32 only on this CPU"
 
 
 def convert(bench: Bench) -> str:
