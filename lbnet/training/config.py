@@ -22,6 +22,7 @@ _WHOLE_RANGES = {
     "steps": (1, 10**9),
     "batch": (1, 4096),
     "patch": (8, 256),
+    "repeats": (1, 8),
     "window": (WINDOWS[0], WINDOWS[-1]),
     "seed": (0, 2**32 - 1),
     "workers": (0, 256),
@@ -53,6 +54,7 @@ class TrainingConfig:
     steps: int | None = None
     batch: int | None = None
     patch: int | None = None
+    repeats: int | None = None
     learning_rate: float | None = None
     transformer_from: float | None = None
     window: int = 16
@@ -133,8 +135,8 @@ class TrainingConfig:
             choices["transformer_from"] = 0.0 if on_gpu or self.start_from else 0.8
         family = (VARIANTS[self.model] if self.model else start or VARIANTS["lbnet"]).architecture
         if family != "lbnet":
-            choices |= {"batch": 64 if on_gpu else 8, "transformer_from": 0.0}
-            choices |= _SMALL_NETWORKS[family]
+            choices |= {"batch": 64, "repeats": 8} if on_gpu else {"batch": 8}
+            choices |= _SMALL_NETWORKS[family] | {"transformer_from": 0.0}
         if self.minutes or self.steps:
             choices |= {"minutes": self.minutes, "steps": self.steps}
         open_choices = {key: value for key, value in choices.items() if getattr(self, key) is None}

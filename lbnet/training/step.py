@@ -65,10 +65,10 @@ class Stepper:
         self._steps += 1
         self._network.attend_in(attention)
         if not self._graphed:
-            self.update(tuple(part.to(self._device, non_blocking=True) for part in batch))
+            self.update(batch)
             return
         if attention not in self._replays:
-            self._replays = {attention: _Replay(self, batch, self._device)}
+            self._replays = {attention: _Replay(self, batch)}
         self._replays[attention].step(batch)
 
     def update(self, batch: Batch) -> None:
@@ -91,8 +91,8 @@ class Stepper:
 class _Replay:
     """The whole step as one CUDA graph. Launching its 4,000 kernels one by one takes longer."""
 
-    def __init__(self, stepper: Stepper, example: Batch, device: torch.device) -> None:
-        self._batch = tuple(part.to(device) for part in example)
+    def __init__(self, stepper: Stepper, example: Batch) -> None:
+        self._batch = tuple(part.clone() for part in example)
         self._update = lambda: stepper.update(self._batch)
         self._stream = torch.cuda.Stream()
         self._graph = torch.cuda.CUDAGraph()
@@ -100,7 +100,7 @@ class _Replay:
 
     def step(self, batch: Batch) -> None:
         for slot, part in zip(self._batch, batch, strict=True):
-            slot.copy_(part, non_blocking=True)
+            slot.copy_(part)
         self._calls += 1
         if self._calls <= STEPS_BEFORE_CAPTURE:
             self._stream.wait_stream(torch.cuda.current_stream())

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,7 @@ from lbnet.models.checkpoint import Checkpoint, load_checkpoint
 from lbnet.networks.configs import make_config
 from lbnet.training.config import TrainingConfig
 from lbnet.training.data.patches import Patches
+from lbnet.training.data.repeats import repeated
 from lbnet.training.data.store import PictureStore
 from lbnet.training.data.teaching import redraw
 from lbnet.training.loop import Loop
@@ -127,10 +129,10 @@ class Trainer:
             rank=processes.rank,
             grid=shape.scale if config.teacher else 1,
         )
-        batches = patches.stream(
-            state.step, self._workers(processes), pin=not processes.device.is_cpu
-        )
-        network = starting_network(config, shape, start, patches).to(processes.device.name)
+        repeats, device = config.repeats or 1, processes.device
+        fresh = patches.stream(state.step // repeats, self._workers(processes), not device.is_cpu)
+        batches = islice(repeated(fresh, repeats, device.name), state.step % repeats, None)
+        network = starting_network(config, shape, start, patches).to(device.name)
         recipe = RECIPE_TYPES[config.recipe](network, config.learning_rate)
         if state.optimisers:
             recipe.restore(state.optimisers)
@@ -139,7 +141,7 @@ class Trainer:
         if processes.leads:
             for kind, crops in (("input", validator.inputs), ("truth", validator.truths)):
                 write_picture(Picture(crops[validator.showcase]), self.folder.preview(kind))
-        yield Started(state.step, processes.device.label, len(patches.store), validator.pictures)
+        yield Started(state.step, device.label, len(patches.store), validator.pictures)
         loop = Loop(
             config=config,
             run=self.folder,

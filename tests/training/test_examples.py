@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from lbnet import LBNetError, Upscaler
@@ -10,6 +11,7 @@ from lbnet.models.checkpoint import load_checkpoint
 from lbnet.training.config import TrainingConfig
 from lbnet.training.data import damage
 from lbnet.training.data.drawings import draw_over
+from lbnet.training.data.repeats import GAP, repeated
 from lbnet.training.runs.folder import RunFolder
 from lbnet.training.step import Stepper
 from lbnet.training.trainer import Trainer
@@ -60,6 +62,19 @@ def test_a_teacher_that_cannot_be_used_leaves_no_run(tiny_config, photos, tmp_pa
     with pytest.raises(LBNetError, match="teacher"):
         list(Trainer(config, tmp_path / "run").run())
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("repeats", [1, 3, 8])
+def test_a_repeated_batch_comes_back_later_and_turned_with_its_truth(repeats):
+    inputs = torch.arange(12).view(1, 2, 2, 3)
+    truths = inputs.repeat_interleave(2, 1).repeat_interleave(2, 2)
+    fresh = ((inputs + n, truths + n, torch.tensor(n)) for n in range(130))
+    batches = list(repeated(fresh, repeats, "cpu"))
+    assert all(torch.equal(small, large[:, ::2, ::2]) for small, large, _ in batches)
+    assert all(small.min() == number for small, _, number in batches)
+    steps = [step for step, batch in enumerate(batches) if batch[2] == 60]
+    assert len({str(batches[step][0]) for step in steps}) == len(steps) == repeats
+    assert all(np.diff(steps) > GAP)
 
 
 def test_the_measured_noise_follows_the_error_on_a_flat_picture():

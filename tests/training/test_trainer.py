@@ -42,9 +42,9 @@ def test_a_run_learns_and_leaves_a_usable_folder(tiny_config, tmp_path):
     assert weights(tmp_path)["transformer.stages.0.layer.mlp_out.weight"].any()
 
 
-@pytest.mark.parametrize("recipe", ["fast", "paper"])
-def test_a_stopped_run_resumes_to_the_same_weights(tiny_config, tmp_path, recipe):
-    config = tiny_config(recipe=recipe, validate_every=2, cache_gb=1e-4)
+@pytest.mark.parametrize("options", [{"recipe": "fast"}, {"recipe": "paper"}, {"repeats": 2}])
+def test_a_stopped_run_resumes_to_the_same_weights(tiny_config, tmp_path, options):
+    config = tiny_config(**options, validate_every=2, cache_gb=1e-4)
     train(config, tmp_path / "whole")
     trainer = Trainer(config, tmp_path / "broken")
     for event in trainer.run():
