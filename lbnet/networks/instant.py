@@ -65,9 +65,21 @@ class Instant(Network):
         scale = self.config.scale
         units = [[(levels - MIDDLE) / SPREAD for levels in pair] for pair in pairs]
         cells = [(x, pixel_unshuffle(truth, scale)) for x, truth in units]
-        base.fit(self.filter, ((extend(x, 2), wanted) for x, wanted in cells), ridge=1e-5)
+        self._fit_filter(cells)
         missed = ((x, (wanted - self.filter(extend(x, 2))) / TAIL_GAIN) for x, wanted in cells)
         base.fit(self.tail, ((self.features(x), wanted) for x, wanted in missed), ridge=0.02)
+
+    def _fit_filter(self, cells: Pairs) -> None:
+        """One for each colour alike. Photos hold too little colour to fit a mix of them, which
+        would draw a grid beside coloured edges."""
+        places = self.config.scale**2
+        single = nn.Conv2d(1, places, 5, device=self.device)
+        planes = ((extend(x, 2).flatten(0, 1)[:, None], wanted) for x, wanted in cells)
+        base.fit(single, ((x, y.reshape(-1, places, *y.shape[2:])) for x, y in planes), ridge=1e-5)
+        weight = torch.kron(torch.eye(3, device=self.device)[:, :, None, None], single.weight)
+        self.filter.load_state_dict(
+            {"weight": weight, "bias": single.get_parameter("bias").repeat(3)}
+        )
 
     def freeze_for_fast_recipe(self) -> None:
         self.filter.requires_grad_(False)

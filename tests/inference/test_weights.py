@@ -64,6 +64,15 @@ def test_flat_pictures_stay_flat_to_the_border(model, scale):
         assert (result == level).all()
 
 
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_instant_draws_no_grid_beside_a_coloured_edge(scale):
+    pixels = np.full((40, 60, 3), (0, 200, 0), np.uint8)
+    pixels[20], pixels[21:] = (100, 100, 100), (200, 0, 200)
+    result = Upscaler.load("instant", scale, restore="off").upscale(pixels)
+    along_the_edge = result[14 * scale : 26 * scale, 20 * scale : 40 * scale].var(1)
+    assert along_the_edge.mean() ** 0.5 < 0.16 * scale
+
+
 def test_a_16_bit_ramp_stays_smooth():
     pixels = ramp(24, 64, 30000, 31000).round().astype(np.uint16)
     result = Upscaler.load().upscale(pixels).astype(int)

@@ -164,6 +164,13 @@ def test_the_small_networks_train_and_fine_tune(tiny_config, tmp_path, options):
     assert load_checkpoint(tmp_path / "second/best.safetensors").config.architecture == config.model
 
 
+def test_instants_filter_treats_each_colour_alike_and_alone(tiny_config, tmp_path):
+    train(tiny_config(steps=1, model="instant", network={"channels": 4, "layers": 1}), tmp_path)
+    kernels = weights(tmp_path)["filter.weight"].view(3, 4, 3, 25).transpose(1, 2)
+    assert torch.equal(kernels, torch.eye(3)[:, :, None, None] * kernels[0, 0])
+    assert kernels[0, 0].sum(1).tolist() == pytest.approx([1] * 4, abs=0.05)
+
+
 def test_our_own_results_are_not_learnt_from(photos, tmp_path):
     folder = shutil.copytree(photos, tmp_path / "photos")
     shutil.copytree(photos, folder / "upscaled")
