@@ -96,15 +96,25 @@ def test_a_cut_out_has_a_sharp_outline_and_no_hidden_colour():
     assert (results[0][45:80, 40:90, 3] == 255).all()
 
 
-@pytest.mark.parametrize("model", ["lbnet", "instant", "LBNet-T_X4.pt"])
-def test_a_smooth_sky_has_no_seam_beside_detail(request, tiles_of, model):
+@pytest.mark.parametrize(
+    ("model", "precision", "levels"),
+    [
+        ("lbnet", "auto", 1),
+        ("LBNet-T_X4.pt", "auto", 1),
+        ("instant", "fp32", 1),
+        ("instant", "auto", 2),  # its int8 makes a rare step of two anywhere, even untiled
+    ],
+)
+def test_a_smooth_sky_has_no_seam_beside_detail(request, tiles_of, model, precision, levels):
     """The left tile has texture and the right has none, so their channel attention differs."""
     if model.endswith(".pt"):
         model = request.getfixturevalue("shared_data") / "published" / model
     tiles_of(96)
     sky = ramp(64, 176, 110, 150) + np.array([-20, 20, 80])
     sky[40:, :70] = np.random.default_rng(0).integers(256, size=(24, 70, 3))
-    upscaler = Upscaler.load(model, restore="off")
+    upscaler = Upscaler.load(model, restore="off", precision=precision)
     result = upscaler.upscale(sky.round().astype(np.uint8)).astype(int)
     edge = 4 * 88
-    assert np.abs(result[:100, edge] - result[:100, edge - 1]).max() <= 1
+    steps = np.abs(result[:100, edge] - result[:100, edge - 1])
+    assert steps.max() <= levels
+    assert (steps > 1).mean() < 0.05
