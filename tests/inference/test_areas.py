@@ -29,9 +29,11 @@ def test_a_crop_is_that_part_of_the_whole(x, y, width, height):
 
 def test_a_networks_crop_has_real_margins():
     options = {"scale": 2, "restore": "off"}
-    whole = Upscaler.load("instant", **options).upscale(NOISE)
+    upscale = Upscaler.load("instant", **options).upscale
     part = Upscaler.load("instant", crop=(21, 13, 30, 20), **options).upscale(NOISE)
-    assert difference(part, whole[26:66, 42:102]) <= 2
+    assert np.array_equal(part, upscale(NOISE[5:41, 13:59])[16:-16, 16:-16])
+    # The network sees a little past a margin. With none, this would be over 6.
+    assert np.abs(part.astype(int) - upscale(NOISE)[26:66, 42:102]).mean() < 0.2
 
 
 def test_a_seamless_texture_is_the_middle_of_its_own_tiling():
