@@ -12,7 +12,10 @@ from lbnet.inference.tiling import Box
 
 
 class EarlySave:
-    """Tell it each box of `unfinished` once, then call `finish`. Closing sooner leaves no file."""
+    """Tell it each box of `unfinished` once, then call `finish`. Closing sooner leaves no file.
+
+    The picture is used up.
+    """
 
     def __init__(
         self, unfinished: Picture, destination: Destination, stop: threading.Event

@@ -74,7 +74,8 @@ def write_picture(
     Setting `stop` from another thread raises Cancelled here and leaves no file.
 
     A single picture's pixels may still be filling from the top. `rows_ready(bottom)` must then
-    return once the rows above `bottom` are final, or raise. PNG and JPEG ask strip by strip.
+    return once the rows above `bottom` are final, or raise. PNG and JPEG ask strip by strip,
+    and use such pixels up: the memory of rows that are written goes back to the system.
     """
     path, options = Path(path), options or SaveOptions()
     check_output(path, picture.size, options, len(picture.frames), _is_animated(picture))

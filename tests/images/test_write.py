@@ -18,6 +18,7 @@ from lbnet.images.codecs import avif_grid, png
 from lbnet.images.formats import SaveOptions
 from lbnet.images.metadata import png_chunks
 from lbnet.images.metadata.mark import is_our_result
+from lbnet.images.pages import give_back
 from lbnet.images.picture import Metadata, Picture
 from lbnet.images.pillow import from_pil
 from lbnet.images.read import decode_header, read_picture
@@ -241,6 +242,29 @@ def test_pixels_that_are_still_filling_give_the_same_file(tmp_path, suffix):
     assert (len(asked) > 1) == (suffix != ".tif")
     whole, _ = encode_picture(Picture(final), SaveOptions(suffix))
     assert (tmp_path / f"a{suffix}").read_bytes() == whole
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+@pytest.mark.parametrize("channels", [3, 4])
+def test_written_rows_give_their_memory_back_and_are_not_read_again(tmp_path, suffix, channels):
+    final = noise(2000, 1500, channels) | 1
+    final[..., 3:] = 255
+    whole, notices = encode_picture(Picture(final), SaveOptions(suffix))
+    assert final.all()  # a finished picture is never used up
+    path = tmp_path / f"a{suffix}"
+    assert write_picture(Picture(final), path, rows_ready=lambda _: None) == notices
+    assert path.read_bytes() == whole
+    assert final.all() != (channels == 3 and sys.platform == "linux")
+
+
+def test_giving_memory_back_spares_the_bytes_round_it():
+    pixels = np.ones((9000, 1000, 1), np.uint8)
+    give_back(pixels[::2])
+    give_back(pixels[:3])
+    assert pixels.all()
+    give_back(pixels[2000:7000])
+    assert pixels[:2000].all()
+    assert pixels[7000:].all()
 
 
 @pytest.mark.parametrize("quality", [89, 90])

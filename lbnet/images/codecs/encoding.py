@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 from threading import Event
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import pyvips
 
@@ -15,10 +15,13 @@ from lbnet.images import vips
 from lbnet.images.formats import Format
 from lbnet.images.metadata import exif
 from lbnet.images.metadata.mark import MARK
+from lbnet.images.pages import give_back
+from lbnet.images.parallel import in_order
 from lbnet.images.picture import Metadata, Picture, Pixels
 
 Blocks = dict[str, bytes | None]  # by libvips's names
 RowsReady = Callable[[int], object]
+Strip = TypeVar("Strip")
 
 _KEEP = {
     "exif-data": pyvips.ForeignKeep.EXIF,
@@ -68,8 +71,16 @@ class Encoding:
         self._wait(self.picture.height)
         return self.fitted((frame or self.picture).pixels)
 
-    def strips(self, frame: Picture, count: int) -> Iterator[range]:
-        """A frame's rows from the top, `count` at a time, as soon as they are ready."""
+    def in_strips(
+        self, frame: Picture, count: int, encode: Callable[[range], Strip]
+    ) -> Iterator[Strip]:
+        """Encodes `count` rows at a time, on several cores. It may also read the row above them."""
+        for number, strip in enumerate(in_order(encode, self._ready_strips(frame, count))):
+            yield strip
+            if self.rows_ready and not frame.has_alpha:  # alpha is read again, for the notices
+                give_back(frame.pixels[: number * count])
+
+    def _ready_strips(self, frame: Picture, count: int) -> Iterator[range]:
         for top in range(0, frame.height, count):
             self._wait(bottom := min(top + count, frame.height))
             yield range(top, bottom)

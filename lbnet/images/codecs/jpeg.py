@@ -13,7 +13,6 @@ from lbnet.images.codecs import by_vips
 from lbnet.images.codecs.encoding import Encoding
 from lbnet.images.codecs.source import Opened, Source, Unsupported
 from lbnet.images.metadata import photoshop
-from lbnet.images.parallel import in_order
 from lbnet.images.picture import Picture
 
 _START, _END, _LAST_RESTART = b"\xff\xd8", b"\xff\xd9", b"\xff\xd7"
@@ -132,7 +131,7 @@ def write(encoding: Encoding) -> None:
         image = vips.with_fields(image, {"icc-profile-data": None if rows.start else encoding.icc})
         return image.jpegsave_buffer(keep=pyvips.ForeignKeep.ICC, **settings)
 
-    for index, data in enumerate(in_order(encode, encoding.strips(encoding.picture, _STRIP_ROWS))):
+    for index, data in enumerate(encoding.in_strips(encoding.picture, _STRIP_ROWS, encode)):
         start = _LAST_RESTART if index else _head(encoding, data)
         encoding.file.writelines([start, data[list(_header(data))[-1][2]]])
     encoding.file.write((encoding.mark and _segment(_OUR_SEGMENT, encoding.mark)) + _END)

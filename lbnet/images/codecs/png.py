@@ -17,7 +17,6 @@ from lbnet.images.codecs.source import Opened, Source, Unsupported
 from lbnet.images.limits import check_input_size
 from lbnet.images.metadata import png_chunks, profiles
 from lbnet.images.metadata.png_chunks import SIGNATURE, Chunks, chunk
-from lbnet.images.parallel import in_order
 from lbnet.images.picture import Metadata, Picture, Pixels
 
 # Its number, width, height, left, top, delay as a fraction, disposal and blending.
@@ -151,9 +150,9 @@ def _compressed(encoding: Encoding, frame: Picture) -> Iterator[bytes]:
         end = isal_zlib.Z_FINISH if rows.stop == frame.height else isal_zlib.Z_SYNC_FLUSH
         return filtered, compressor.compress(filtered.data) + compressor.flush(end)
 
-    strips = encoding.strips(frame, max(1, _STRIP_BYTES // frame.pixels[0].nbytes))
+    strip_rows = max(1, _STRIP_BYTES // frame.pixels[0].nbytes)
     start, checksum = _ZLIB_HEADER, 1
-    for filtered, data in in_order(compress, strips):
+    for filtered, data in encoding.in_strips(frame, strip_rows, compress):
         yield start + data
         start, checksum = b"", isal_zlib.adler32(filtered.data, checksum)
     yield checksum.to_bytes(4)
