@@ -6,8 +6,6 @@ python run.py lbnet [ARGUMENT...]   run the command line
 python run.py setup                 only install, with the development tools
 """
 
-from __future__ import annotations
-
 import ctypes
 import hashlib
 import os
@@ -19,7 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 CONSTRAINTS = ROOT / "build" / "constraints.txt"
 WINDOWS = sys.platform == "win32"
-MINOR_VERSIONS = (14, 13, 12, 11)  # of Python 3: those for which the pinned torch has wheels
+# The newest Python for which ONNX Runtime and pi-heif have wheels.
+VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 LONGEST_ROOT = 50  # Windows allows 260 characters, and torch's own paths take most of them
 
@@ -40,7 +39,7 @@ def is_suitable(python: list[str | Path], needs: str) -> bool:
     """Whether that Python runs, has the module that it `needs`, and can install our packages."""
     test = (
         f"import sys, {needs}; assert sys.maxsize > 2**32;"
-        f"assert sys.version_info[0] == 3 and sys.version_info[1] in {MINOR_VERSIONS}"
+        f"assert sys.version.startswith('{VERSION}.')"
     )
     try:
         return subprocess.run([*python, "-Ic", test], capture_output=True).returncode == 0
@@ -49,15 +48,15 @@ def is_suitable(python: list[str | Path], needs: str) -> bool:
 
 
 def create_environment() -> None:
-    """With this Python if it will do, or else with the newest other one that does."""
-    others = (["py", f"-3.{n}"] if WINDOWS else [f"python3.{n}"] for n in MINOR_VERSIONS)
-    for python in ([sys.executable], *others):
+    """With this Python if it will do, or else with the right one if that is installed."""
+    other = ["py", f"-{VERSION}"] if WINDOWS else [f"python{VERSION}"]
+    for python in ([sys.executable], other):
         if is_suitable(python, "ensurepip"):
             subprocess.run([*python, "-m", "venv", "--clear", ENVIRONMENT], check=True)
             return
     sys.exit(
-        f"LBNet Upscaler needs a 64-bit Python from 3.{MINOR_VERSIONS[-1]} to "
-        f"3.{MINOR_VERSIONS[0]}, with venv (on Debian and Ubuntu, the package python3-venv)."
+        f"LBNet Upscaler needs a 64-bit Python {VERSION}, with venv (on Debian and Ubuntu, the "
+        f"package python{VERSION}-venv). Install it beside your other Pythons, and run this again."
     )
 
 

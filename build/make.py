@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     option(
         "--torch",
         default="cpu",
-        help="cpu (default), a CUDA build such as cu130, or pypi for whichever the index has",
+        help="cpu (default), a CUDA build such as cu132, or pypi for whichever the index has",
     )
     option("--quick", action="store_true", help="compress lightly, and make no tar.xz")
     option("--no-archive", action="store_true", help="on Linux, make only the .deb")

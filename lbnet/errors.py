@@ -1,6 +1,5 @@
 """The errors that users are meant to read."""
 
-import errno
 from pathlib import Path
 
 INTERRUPTED = 130
@@ -45,9 +44,6 @@ def explain(error: BaseException) -> LBNetError | None:
     if isinstance(error, UnicodeEncodeError):
         around = error.object[: error.end].rpartition("\n")[2][-200:]
         return LBNetError(f"A name that is not valid UTF-8 cannot be used. Rename {around}…")
-    # Before Python 3.13, Path.resolve reports a circle of links as a RuntimeError.
-    if isinstance(error, RuntimeError) and getattr(error.__context__, "errno", 0) == errno.ELOOP:
-        error = error.__context__ or error
     if isinstance(error, OSError):
         place = f"Cannot use {error.filename}: " if error.filename else ""
         return LBNetError(f"{place}{error.strerror or error}.")

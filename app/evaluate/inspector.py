@@ -147,7 +147,7 @@ def _make_figure(
     models: Sequence[tuple[DatasetScores, Fetch]],
     path: Path,
     stop: threading.Event,
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     crops = []
     for scores, fetch in models:
         truth, result = yield from fetch(stop)

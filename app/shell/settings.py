@@ -3,7 +3,7 @@
 import json
 import logging
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -15,7 +15,6 @@ SAVE_DELAY_MS = 1000
 LOCK_SECONDS = 5
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Settings(QObject):
@@ -33,7 +32,7 @@ class Settings(QObject):
         self._timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
         self._timer.timeout.connect(self._save)
 
-    def get(self, key: str, default: T) -> T:
+    def get[T](self, key: str, default: T) -> T:
         """The stored value, or `default` if there is none of that type."""
         value = self._values.setdefault(key, default)  # so that setting the default is no change
         return value if type(value) is type(default) else default

@@ -19,7 +19,7 @@ class Environment:
         self.python = self.home / ("Scripts/python.exe" if self.windows else "bin/python")
 
     def prepare(self, torch: str) -> None:
-        """Create it or bring it up to date. `torch` is "cpu", "pypi", or a CUDA tag as "cu130"."""
+        """Create it or bring it up to date. `torch` is "cpu", "pypi", or a CUDA tag as "cu132"."""
         if not self.python.exists():
             run("uv", "venv", "--python", sys.executable, self.home)
         self._install(torch, ["--python", self.python])
@@ -36,7 +36,7 @@ class Environment:
             *(() if edition.exists() else ("--reinstall-package", "torch")),
             *(() if on_pypi else ("--torch-backend", torch)),
             *("-r", "pyproject.toml", "-c", (BUILD / "constraints.txt").relative_to(ROOT)),
-            "pyinstaller>=6.10,<7",
+            "pyinstaller>=6.22,<7",
             cwd=ROOT,
         )
         for former in self.work.glob("torch-*"):

@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 
 from installers.environment import Environment
+from installers.product import ROOT
 from installers.tools import emptied, output, run
 
-PYTHON_VERSION = "3.11"
+PYTHON_VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 ICU_VERSION = 78
 _LINKER, _OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
 _OVERRIDES = (

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
@@ -26,10 +25,8 @@ _HIDDEN_VARIABLES = (
     "XDG_CURRENT",
 )
 
-T = TypeVar("T")
 
-
-def wait_for(what: str, condition: Callable[[], T | None]) -> T:
+def wait_for[T](what: str, condition: Callable[[], T | None]) -> T:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

@@ -144,7 +144,7 @@ class _CopiedEntry(zipfile.ZipInfo):
     def _encodeFilenameFlags(self) -> tuple[bytes, int]:
         """The bytes that were read. zipfile would garble a name in Shift JIS, for one."""
         encoding = "utf-8" if self._name_flag else "cp437"
-        return self._name.encode(encoding), self.flag_bits | self._name_flag
+        return self._name.encode(encoding), self.flag_bits & ~_UTF8_NAME | self._name_flag
 
 
 def _is_page(entry: zipfile.ZipInfo) -> bool:

@@ -32,9 +32,7 @@ class BatchProgress:
     """Input pixels of the whole batch that are behind us, failures included."""
 
 
-def run_batch(
-    plan: BatchPlan, upscaler: Upscaler
-) -> Generator[BatchProgress | FileOutcome, None, None]:
+def run_batch(plan: BatchPlan, upscaler: Upscaler) -> Generator[BatchProgress | FileOutcome]:
     """Do the plan's files. One that fails does not stop the rest; closing the generator does."""
     return _Batch(plan, upscaler).run()
 
@@ -55,7 +53,7 @@ class _Batch:
         self._threads = upscaler.parallel_jobs + min(os.cpu_count() or 1, _MOST_FILE_THREADS)
         self._memory = free_memory() // 2
 
-    def run(self) -> Generator[BatchProgress | FileOutcome, None, None]:
+    def run(self) -> Generator[BatchProgress | FileOutcome]:
         finished = 0
         with ThreadPoolExecutor(self._threads, thread_name_prefix="lbnet-file") as pool:
             try:

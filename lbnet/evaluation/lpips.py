@@ -5,7 +5,7 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -15,6 +15,7 @@ from lbnet.errors import LBNetError
 from lbnet.evaluation import lpips_files
 from lbnet.evaluation.metrics import Rgb8
 from lbnet.hardware.devices import find_torch_device
+from lbnet.models.torch_files import read_state_dict
 
 # The convolutions of each stage, by their numbers in torchvision. Each stage halves the size.
 STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
@@ -22,8 +23,6 @@ SMALLEST_SIDE = 2 ** (len(STAGES) - 1)
 TILE = 768
 _MARGIN = 96  # the last stage sees 90 pixels past its own, so tiles give the whole picture's value
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-Key = TypeVar("Key")
 
 
 class Lpips:
@@ -34,14 +33,13 @@ class Lpips:
     @classmethod
     def load(cls, device: str = "auto") -> Self:
         wheel = zipfile.ZipFile(io.BytesIO(lpips_files.WHEEL.read()))
-        linear = io.BytesIO(wheel.read("lpips/weights/v0.1/vgg.pth"))
-        weights = torch.load(linear, map_location="cpu", weights_only=True)
+        weights = read_state_dict(wheel.read("lpips/weights/v0.1/vgg.pth"))
         weights |= _convolutions(lpips_files.BACKBONE.read())
         return cls(
             weights, find_torch_device("cpu" if device.startswith("webgpu") else device).name
         )
 
-    def parts(self, results: Mapping[Key, Rgb8], truth: Rgb8) -> Iterator[tuple[Key, float]]:
+    def parts[Key](self, results: Mapping[Key, Rgb8], truth: Rgb8) -> Iterator[tuple[Key, float]]:
         """Pairs of a result's key and a part of its distance, a moment's work each."""
         height, width = truth.shape[:2]
         if min(height, width) < SMALLEST_SIDE:

@@ -3,11 +3,8 @@
 from concurrent.futures import Future, wait
 from contextvars import ContextVar
 from threading import Event
-from typing import TypeVar
 
 from lbnet.errors import Cancelled
-
-Result = TypeVar("Result")
 
 stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", default=())
 
@@ -17,7 +14,7 @@ def stop_if_cancelled(*_hook_arguments: object) -> None:
         raise Cancelled
 
 
-def result_unless_cancelled(future: Future[Result]) -> Result:
+def result_unless_cancelled[Result](future: Future[Result]) -> Result:
     try:
         while not wait([future], 0.05).done:
             stop_if_cancelled()

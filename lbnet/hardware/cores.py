@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
-from typing import TypeVar
 
 import psutil
 import torch
@@ -16,8 +15,6 @@ import torch
 CORES = min(torch.get_num_threads(), psutil.cpu_count() or 1)
 """Read once, as torch chose it: this honours OMP_NUM_THREADS and the process's affinity."""
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 workers: ContextVar[tuple[Executor, int] | None] = ContextVar("workers", default=None)
 """The pool that this thread belongs to, and its size."""
@@ -34,7 +31,7 @@ if sys.platform != "win32":  # threads do not survive a fork
     os.register_at_fork(after_in_child=worker_pool.cache_clear)
 
 
-def on_one_thread(work: Callable[[], Result]) -> Result:
+def on_one_thread[Result](work: Callable[[], Result]) -> Result:
     """Keeps torch off the caller's thread, whose OpenMP threads would hang after a fork."""
     with ThreadPoolExecutor(1, initializer=prepare_worker) as thread:
         return thread.submit(work).result()
@@ -54,7 +51,9 @@ def prepare_worker() -> None:
     torch.empty(33_000_000, dtype=torch.uint8)
 
 
-def shared_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def shared_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """As `map`. It waits only for workers that have begun, so a busy pool cannot block it."""
     results: dict[int, Result] = {}
 

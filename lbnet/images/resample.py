@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Kernel = Literal["bicubic", "lanczos"]
 Floats = NDArray[np.floating[Any]]
-Sample = TypeVar("Sample", bound=np.generic)
 
 BAND = 32
 """Output rows per matrix product. A narrow band keeps the cost linear in the picture's size."""
@@ -32,7 +31,7 @@ KERNELS: dict[Kernel, tuple[Callable[[Floats], Floats], int]] = {
 }
 
 
-def resize(
+def resize[Sample: np.generic](
     pixels: NDArray[Sample], size: tuple[int, int], kernel: Kernel = "bicubic"
 ) -> NDArray[Sample]:
     """Resize H×W×C to (width, height): height first, and whole numbers rounded after each."""
@@ -41,7 +40,7 @@ def resize(
     return resample_axis(rows, 1, size[0], width / size[0], 0, kernel)
 
 
-def resample_axis(
+def resample_axis[Sample: np.generic](
     pixels: NDArray[Sample],
     axis: int,
     count: int,
@@ -61,7 +60,7 @@ def resample_axis(
     return np.ascontiguousarray(np.moveaxis(result, 0, axis))
 
 
-def to_samples(values: Floats, dtype: np.dtype[Sample]) -> NDArray[Sample]:
+def to_samples[Sample: np.generic](values: Floats, dtype: np.dtype[Sample]) -> NDArray[Sample]:
     """Convert to `dtype`; for whole numbers, round halves up and clamp."""
     if dtype.kind == "u":
         values = np.clip(values + 0.5, 0, 256**dtype.itemsize - 1)

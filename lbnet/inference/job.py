@@ -99,7 +99,7 @@ class Job:
         """The result with its metadata, in arrays that `run` is still to fill."""
         return Picture.of_frames([frame for frame, _ in self._frames])
 
-    def run(self, stop: threading.Event | None = None) -> Generator[TileDone | Notice, None, None]:
+    def run(self, stop: threading.Event | None = None) -> Generator[TileDone | Notice]:
         """Compute the tiles that are left.
 
         Closing the generator pauses the job, and so does setting `stop`, which raises Cancelled

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 from warnings import warn
 
 import numpy as np
@@ -31,7 +31,6 @@ from lbnet.networks.configs import Attention
 if TYPE_CHECKING:
     from PIL import Image
 
-AnyImage = TypeVar("AnyImage", bound="Image.Image | Pixels | Picture")
 
 FEWEST_PIXELS_FOR_FEWER_BITS = 96 * 96
 """Up to here, fewer bits on a CPU save less time than preparing them takes."""
@@ -121,7 +120,9 @@ class Upscaler:
     def output_size(self, width: int, height: int) -> tuple[int, int]:
         return self.target.size_for(width, height, self.model.default_scale)
 
-    def upscale(self, image: AnyImage, *, keep_location: bool = False) -> AnyImage:
+    def upscale[AnyImage: Image.Image | Pixels | Picture](
+        self, image: AnyImage, *, keep_location: bool = False
+    ) -> AnyImage:
         """Enlarge a PIL image, a Picture, or an H×W or H×W×C array of uint8 or uint16."""
         picture, convert_back = _as_picture(image, keep_location)
         job = self.start(picture)

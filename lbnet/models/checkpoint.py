@@ -95,7 +95,8 @@ def read_weights(path: Path) -> Checkpoint | Mapping[str, Tensor]:
     """A checkpoint if they are one of our networks'. No code from the file is run."""
     from safetensors.torch import load
 
-    from lbnet.models.published import convert_published, read_state_dict
+    from lbnet.models.published import convert_published
+    from lbnet.models.torch_files import read_state_dict
 
     content = path.read_bytes()  # once, and not mapped, since a trainer may replace the file
     if (notes := _notes(content)) is None:

@@ -1,13 +1,9 @@
 """Importing the authors' checkpoints (github.com/wzx0826/LBNet)."""
 
-import io
 import re
-import warnings
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 
-import torch
 from torch import Tensor
 
 from lbnet.errors import LBNetError
@@ -17,7 +13,6 @@ from lbnet.networks.families import build_network
 WINDOW = 32
 """With these weights, windows of 32 score a little above the published attention."""
 
-WRAPPERS = ("model_state_dict", "state_dict", "params_ema", "params-ema", "params", "model", "net")
 PREFIX = re.compile(r"^((module|model)\.)+")
 
 # Each part of one of our names, and what the authors call it. Applied in this order.
@@ -54,24 +49,6 @@ THEIR_NAMES = {
 
 # The axis that runs along a token. Theirs are ordered by channel, ours by neighbour.
 TOKEN_AXES = {"_norm.": 0, ".reduce.": 1, ".project.": 0, ".mlp_in.weight": 1, ".mlp_out.": 0}
-
-
-def read_state_dict(content: bytes) -> Mapping[str, Tensor]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            contents = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
-    except Exception as error:  # a damaged pickle can raise nearly anything
-        raise LBNetError("it is damaged, or is not a file of plain network weights.") from error
-    for wrapper in WRAPPERS:
-        if isinstance(contents, dict) and isinstance(contents.get(wrapper), dict):
-            contents = contents[wrapper]
-    if isinstance(contents, dict) and [type(x) for x in contents.values()] in (
-        [dict],
-        [OrderedDict],
-    ):
-        [contents] = contents.values()
-    entries = contents.items() if isinstance(contents, dict) else ()
-    return {str(key): value for key, value in entries if isinstance(value, Tensor)}
 
 
 def convert_published(

@@ -1,11 +1,9 @@
 """Putting quicker layers in the place of plain ones."""
 
 from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import Self
 
 from torch import nn
-
-Layer = TypeVar("Layer", bound=nn.Module)
 
 
 class Variant(nn.Module):
@@ -19,7 +17,9 @@ class Variant(nn.Module):
         return variant
 
 
-def swap(network: nn.Module, kind: type[Layer], make: Callable[[Layer], nn.Module]) -> None:
+def swap[Layer: nn.Module](
+    network: nn.Module, kind: type[Layer], make: Callable[[Layer], nn.Module]
+) -> None:
     """Replace each layer that is exactly of this kind."""
     for name, layer in list(network.named_modules()):
         if type(layer) is kind:

@@ -4,14 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import distributed
 
 from lbnet.hardware.devices import Device, find_torch_device
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class ProcessGroup:
         """The leader alone writes files, keeps the time and decides when to stop."""
         return self.rank == 0
 
-    def from_leader(self, value: Value) -> Value:
+    def from_leader[Value](self, value: Value) -> Value:
         box = [value]
         if self.size > 1:
             distributed.broadcast_object_list(box, device=torch.device("cpu"))

@@ -80,13 +80,17 @@ def test_what_the_system_refuses_is_one_line_in_any_command(lbnet, monkeypatch, 
     assert message in outcome.err
 
 
-def test_a_full_standard_output_is_one_line():
+@pytest.mark.parametrize(
+    ("unbuffered", "place"), [("", "Cannot write to standard output: "), ("1", "")]
+)
+def test_a_full_standard_output_is_one_line(monkeypatch, unbuffered, place):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     with Path("/dev/full").open("w") as full:
         command = [sys.executable, "-m", "lbnet", "--version"]
         root = Path(__file__).resolve().parents[2]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, cwd=root)
     assert done.returncode == 1
-    assert done.stderr == "Error: Cannot write to standard output: No space left on device.\n"
+    assert done.stderr == f"Error: {place}No space left on device.\n"
 
 
 @pytest.mark.parametrize("fault", [MemoryError(), RuntimeError("odd")])

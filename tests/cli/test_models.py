@@ -2,6 +2,8 @@ import re
 
 import torch
 
+from lbnet.models.torch_files import read_state_dict
+
 
 def test_add_list_and_remove(lbnet, tiny_model):
     added = lbnet("models", "add", tiny_model(3), "--name", "faces")
@@ -17,7 +19,7 @@ def test_add_list_and_remove(lbnet, tiny_model):
 
 
 def test_unused_tensors_are_reported(lbnet, shared_data, tmp_path):
-    weights = torch.load(shared_data / "published" / "LBNet-T_X4.pt", "cpu", weights_only=True)
+    weights = read_state_dict((shared_data / "published" / "LBNet-T_X4.pt").read_bytes())
     torch.save({**weights, "spare.weight": torch.ones(3)}, tmp_path / "extra.pt")
     status, out, err = lbnet("models", "add", tmp_path / "extra.pt")
     assert (status, out.split(".")[0]) == (0, "Added extra (×4)")

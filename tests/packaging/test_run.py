@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.fixture
 def run(tmp_path):
     (tmp_path / "build").mkdir()
-    for name in ("run.py", "pyproject.toml", "build/constraints.txt"):
+    for name in ("run.py", ".python-version", "pyproject.toml", "build/constraints.txt"):
         shutil.copy(ROOT / name, tmp_path / name)
     spec = importlib.util.spec_from_file_location("run", tmp_path / "run.py")
     module = importlib.util.module_from_spec(spec)
@@ -34,18 +34,18 @@ def commands(run, monkeypatch):
 def test_a_python_without_wheels_is_not_suitable(run):
     assert run.is_suitable([sys.executable], "os")
     assert not run.is_suitable([run.PYTHON], "os")
-    run.MINOR_VERSIONS = (sys.version_info.minor - 1,)
+    run.VERSION = f"3.{sys.version_info.minor - 1}"
     assert not run.is_suitable([sys.executable], "os")
 
 
 def test_a_broken_environment_is_made_again_by_a_python_that_will_do(run, commands):
-    run.is_suitable = lambda python, _: str(python[-1]).endswith("3.13")
+    run.is_suitable = lambda python, _: python[0] in ("py", f"python{run.VERSION}")
     run.install_python_packages("")
-    assert commands[0][-5].endswith("3.13")
+    assert commands[0][-5].endswith(run.VERSION)
     assert commands[0][-4:] == ["-m", "venv", "--clear", str(run.ENVIRONMENT)]
 
     run.is_suitable = lambda *_: False
-    with pytest.raises(SystemExit, match=r"from 3\.11 to 3\.14"):
+    with pytest.raises(SystemExit, match=f"64-bit Python {run.VERSION}"):
         run.install_python_packages("[dev]")
 
 

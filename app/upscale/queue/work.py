@@ -168,7 +168,7 @@ def begin(
     return Begun(job, Pyramid(job.unfinished(), live=True), header, upscaler)
 
 
-def enlarge(job: Job, layer: Pyramid, stop: Event) -> Generator[Advanced | str, None, None]:
+def enlarge(job: Job, layer: Pyramid, stop: Event) -> Generator[Advanced | str]:
     """Compute the tiles that are left. A string is something to tell the user."""
     from app.viewer.pyramid import rect_of
     from lbnet.inference.job import Notice

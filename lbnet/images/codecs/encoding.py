@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 from threading import Event
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import pyvips
 
@@ -21,7 +21,6 @@ from lbnet.images.picture import Metadata, Picture, Pixels
 
 Blocks = dict[str, bytes | None]  # by libvips's names
 RowsReady = Callable[[int], object]
-Strip = TypeVar("Strip")
 
 _KEEP = {
     "exif-data": pyvips.ForeignKeep.EXIF,
@@ -71,7 +70,7 @@ class Encoding:
         self._wait(self.picture.height)
         return self.fitted((frame or self.picture).pixels)
 
-    def in_strips(
+    def in_strips[Strip](
         self, frame: Picture, count: int, encode: Callable[[range], Strip]
     ) -> Iterator[Strip]:
         """Encodes `count` rows at a time, on several cores. It may also read the row above them."""

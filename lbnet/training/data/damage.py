@@ -137,7 +137,7 @@ def _sharpened(planes: Tensor, random: Generator) -> Tensor:
 
 def _compressed(pixels: Pixels, random: Generator) -> Pixels:
     for _ in range(1 + (random.random() < 0.25)):
-        top, left = random.integers(8, size=2)  # cropping leaves the blocks anywhere
+        top, left = random.integers(8, size=2).tolist()  # cropping leaves the blocks anywhere
         shifted = np.pad(pixels, ((top, 0), (left, 0), (0, 0)), "edge")
         quality = int(random.triangular(22, 80, 98))
         if random.random() < 0.1:

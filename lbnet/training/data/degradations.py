@@ -85,7 +85,7 @@ def _shrink(image: Image.Image, scale: int, kernel: Kernel) -> Pixels:
 
 def _compressed(small: Pixels, random: Generator) -> Pixels:
     # A picture that was cropped or turned has the codec's blocks anywhere.
-    top, left = random.integers(CODEC_BLOCK, size=2) * (random.random() < 0.4)
+    top, left = (random.integers(CODEC_BLOCK, size=2) * (random.random() < 0.4)).tolist()
     shifted = np.pad(small, ((top, 0), (left, 0), (0, 0)), "reflect")
     quality = int(random.triangular(35, 80, 99))
     if random.random() < 0.15:

@@ -27,7 +27,7 @@ def _lettering(photo: Image.Image, random: Generator) -> Image.Image:
         draw.text((-2, top), text, ink, ImageFont.load_default(size), stroke_width=bold)
         top += int(size * random.uniform(1.1, 1.6))
         if random.random() < 0.25:
-            draw.line((0, top, page.width, top + random.choice([0, 0, 20])), ink, 1 + bold)
+            draw.line((0, top, page.width, top + int(random.choice([0, 0, 20]))), ink, 1 + bold)
     return page
 
 

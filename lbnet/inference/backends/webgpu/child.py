@@ -12,12 +12,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from lbnet.files import RESOURCES
 from lbnet.hardware.cancellation import result_unless_cancelled
-
-Result = TypeVar("Result")
 
 PATIENCE = 120.0
 """Seconds for one call. A host that takes longer has hung."""
@@ -60,7 +58,7 @@ class Host:
         self._queue = ThreadPoolExecutor(1, thread_name_prefix="lbnet-host")
         atexit.register(self.close)
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: object) -> Result:
         """Run a function of `host` there. A cancelled job does not wait for it."""
         return result_unless_cancelled(self._queue.submit(self._exchange, (function, arguments)))
 
