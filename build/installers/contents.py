@@ -11,9 +11,9 @@ from installers.product import ROOT
 from installers.verbatim import PACKAGES, Entry
 
 UNUSED_MODULES = (
-    *("antigravity", "this", "curses", "dbm", "distutils", "ensurepip", "idlelib", "lib2to3"),
-    *("nis", "crypt", "pydoc_data", "readline", "tkinter", "turtle", "turtledemo", "venv"),
-    *("_crypt", "_curses", "_curses_panel", "_dbm", "_gdbm", "_tkinter"),
+    *("antigravity", "this", "curses", "dbm", "ensurepip", "idlelib", "pydoc_data", "readline"),
+    *("tkinter", "turtle", "turtledemo", "venv"),
+    *("_curses", "_curses_panel", "_dbm", "_gdbm", "_tkinter"),
     *("cuda", "fsspec", "networkx", "pkg_resources", "setuptools", "torchvision", "triton"),
     *("PySide6.QtDBus", "PySide6.QtNetwork", "pyqtgraph.examples", "pyqtgraph.opengl"),
 )

@@ -18,7 +18,7 @@ _IN_WINDOWS_10 = re.compile(
     | gdi32 | icuuc | imagehlp | imm32 | iphlpapi | kernel32 | mpr | msi | msimg32 | msvcrt
     | ntdll | ole32 | oleaut32 | opengl32 | pdh | powrprof | psapi | rpcrt4 | setupapi | shell32
     | shlwapi | uiautomationcore | user32 | userenv | usp10 | uxtheme | version | winmm | ws2_32
-    | netapi32 | winhttp | wintrust | wtsapi32 | nvcuda | nvml
+    | netapi32 | propsys | winhttp | wintrust | wtsapi32 | nvcuda | nvml
     )\.dll""",
     re.VERBOSE,
 )

@@ -17,6 +17,7 @@ ICU_VERSION = 78
 _LINKER, _OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
 _OVERRIDES = (
     "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",  # these would open dialogs
+    "wbemprox=",  # Python's `platform` asks WMI, and would go on to a function that Wine lacks
     "ucrtbase=n,b",  # NumPy needs Microsoft's own
     # Wine would use its own in place of those that we ship.
     "vcruntime140,vcruntime140_1,msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait=n",
@@ -56,6 +57,8 @@ class WineEnvironment(Environment):
             self._create_python()
         target = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON_VERSION)
         self._install(torch, ["--python", sys.executable, "--target", self._packages, *target])
+        # shutil does without this function if it is absent, but Wine's aborts the program.
+        (self._packages / "wine.pth").write_text("import _winapi; del _winapi.CopyFile2\n")
         if not (self._system / "icuuc.dll").exists():
             self._create_prefix()
 
