@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from PyInstaller.depend.bindepend import get_imports
+
 sys.path.insert(0, SPECPATH)
 
 from installers import contents, licences, verbatim
@@ -20,7 +22,8 @@ analysis = Analysis(
     hiddenimports=contents.hidden_imports(),
     excludes=[*verbatim.PACKAGES, *contents.UNUSED_MODULES],
 )
-files = contents.trimmed(analysis.binaries + analysis.datas) + copied.files
+binaries = contents.with_pythons_libraries(analysis.binaries, get_imports)
+files = contents.trimmed(binaries + analysis.datas) + copied.files
 if windows:
     from installers import windows_programs
 

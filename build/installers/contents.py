@@ -3,12 +3,15 @@
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from installers.product import ROOT
 from installers.verbatim import PACKAGES, Entry
+
+Imports = Callable[[str], Iterable[tuple[str, str | None]]]
+"""Gives the name and the path of each library that a binary links to."""
 
 UNUSED_MODULES = (
     *("antigravity", "this", "curses", "dbm", "ensurepip", "idlelib", "pydoc_data", "readline"),
@@ -54,6 +57,14 @@ def trimmed(entries: list[Entry]) -> list[Entry]:
         and not _SYSTEM_LIBRARY.match(source)
         and not _is_stray_link(source, kind)
     ]
+
+
+def with_pythons_libraries(entries: list[Entry], imports: Imports) -> list[Entry]:
+    """A Python such as conda's needs its own libexpat, for one, though Qt found the system's."""
+    modules = (source for name, source, _ in entries if "lib-dynload" in name)
+    found = {name: path for module in modules for name, path in imports(module) if path}
+    own = {name: path for name, path in found.items() if not _SYSTEM_LIBRARY.match(path)}
+    return [(name, own.get(name, source), kind) for name, source, kind in entries]
 
 
 def _is_stray_link(target: str, kind: str) -> bool:

@@ -19,8 +19,6 @@ _STRIPPED = (
     *("torch/lib/libtorch_cpu.so", "torch/lib/libtorch_python.so"),
     *("libpython*", "python3*/lib-dynload/*.so"),
 )
-# It links to NVIDIA's driver, which the package must not depend on: it is installed in many ways.
-_NEEDS_DRIVER = "libcaffe2_nvrtc.so"
 _XZ_LEVEL = 4
 
 
@@ -85,14 +83,19 @@ def _lay_out(tree: Path, bundle: Path, package: str) -> None:
 def _linked_packages(tree: Path) -> str:
     """The packages, with versions, of the system libraries that the bundle links to."""
     files = sorted((tree / _HOME).rglob("*"))
-    binaries = [file for file in files if _is_elf(file) and file.name != _NEEDS_DRIVER]
-    folders = {f"-l{file.parent}" for file in binaries}
+    folders = {f"-l{file.parent}" for file in files if _is_elf(file)}
+    binaries = [file for file in files if _is_elf(file) and not _needs_driver(file)]
     (tree.parent / "control").touch()  # it insists on one
     found = output(
         *("dpkg-shlibdeps", "-O", "--warnings=0", *sorted(folders), *binaries),
         cwd=tree.parents[1],
     )
     return found.removeprefix("shlibs:Depends=")
+
+
+def _needs_driver(binary: Path) -> bool:
+    """The package must not depend on NVIDIA's driver, which is installed in many ways."""
+    return "[libcuda.so.1]" in output("readelf", "--dynamic", binary)
 
 
 def _is_elf(file: Path) -> bool:

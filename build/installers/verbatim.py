@@ -29,6 +29,7 @@ _UNUSED = re.compile(
     | ^OpenImageIO/(share/|bin/(?!.*\.dll$))
     # Plug-ins for clusters, which link to MPI, InfiniBand and the like.
     | ^nvidia/.*/(nvshmem_(bootstrap|transport)_|libnvshmem_device|libcufile_rdma)
+    | ^torch/_nccl_ep\.
     # Variants that no other library names.
     | ^nvidia/.*/lib(cusolverMg|nvrtc.*\.alt)\.
     """,

@@ -115,3 +115,15 @@ def test_the_desktop_entry_offers_every_format_that_is_saved():
     entry.read(BUILD / "linux" / "lbnet-upscaler.desktop", encoding="utf-8")
     offered = entry["Desktop Entry"]["MimeType"].split(";")
     assert set(FORMATS) <= {kind.removeprefix("image/").removeprefix("x-") for kind in offered}
+
+
+def test_a_library_that_python_brings_is_not_left_to_the_system(step):
+    contents = step("contents")
+    entries = [
+        ("python3.14/lib-dynload/pyexpat.so", "/opt/python/pyexpat.so", "EXTENSION"),
+        ("libexpat.so.1", "/lib/libexpat.so.1", "BINARY"),
+        ("libz.so.1", "/lib/libz.so.1", "BINARY"),
+    ]
+    links = {("libexpat.so.1", "/opt/python/libexpat.so.1"), ("libz.so.1", "/lib/libz.so.1")}
+    kept = contents.trimmed(contents.with_pythons_libraries(entries, lambda _: links))
+    assert [entry[1] for entry in kept] == ["/opt/python/pyexpat.so", "/opt/python/libexpat.so.1"]
