@@ -54,8 +54,9 @@ def _spare_the_collector() -> None:
     """Importing torch makes very many lasting objects, and searching them for garbage during the
     import and again at exit takes as long as a small picture does."""
     gc.set_threshold(100_000)
-    # OpenImageIO lists every object of its own that was not collected.
-    atexit.register(lambda: None if "OpenImageIO" in sys.modules else gc.freeze())
+    # These list every object of their own that was not collected.
+    noisy = {"OpenImageIO", "triton"}
+    atexit.register(lambda: None if noisy & sys.modules.keys() else gc.freeze())
 
 
 def _share_the_cores() -> None:

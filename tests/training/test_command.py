@@ -45,7 +45,9 @@ def test_a_killed_run_resumes_to_the_same_weights(options, tmp_path):
     process.communicate()
     assert killed.events()[0][-1].step < 60
     subprocess.run([*COMMAND, "--resume", killed.path], check=True, **TEXT)
-    assert unbroken.communicate()[0] == f"{whole.best}\n"
+    printed, told = unbroken.communicate()
+    assert printed == f"{whole.best}\n"
+    assert told.splitlines()[-1].startswith("Step 60:")  # and no library's list of leaks
     for name in ("best", "last"):
         first, second = (load_checkpoint(getattr(run, name)) for run in (whole, killed))
         torch.testing.assert_close(first.weights, second.weights, rtol=0, atol=0)
