@@ -6,6 +6,8 @@ python run.py lbnet [ARGUMENT...]   run the command line
 python run.py setup                 only install, with the development tools
 """
 
+from __future__ import annotations  # an old Python must get far enough to find the right one
+
 import ctypes
 import hashlib
 import os
