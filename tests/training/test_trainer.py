@@ -29,7 +29,9 @@ def weights(folder):
 
 
 def test_a_run_learns_and_leaves_a_usable_folder(tiny_config, tmp_path):
-    events = train(tiny_config(steps=80, batch=4, degradation="bicubic"), tmp_path)
+    # Validations go by the clock otherwise, and a busy machine would add some.
+    config = tiny_config(steps=80, batch=4, degradation="bicubic", validate_every=80)
+    events = train(config, tmp_path)
     first, *_, last = only(Validation, events)
     assert last.psnr > max(first.psnr + 0.15, first.bicubic_psnr)
     assert events[-1] == Ended(80, True, last.psnr)

@@ -82,10 +82,9 @@ def test_train_stop_quit_resume_evaluate_and_use(
     qtbot.mouseClick(page.resume_button, Qt.LeftButton)
     finished = until(page, State.FINISHED)
     assert "has finished" in page.toast.message.text()
-    assert (
-        page.view.best.value.text()
-        == f"{load_checkpoint(run.best).origin['validation_psnr']:.2f} dB"
-    )
+    best = run.events()[0][-1].best_psnr
+    assert page.view.best.value.text() == f"{best:.2f} dB"
+    assert load_checkpoint(run.best).origin["validation_psnr"] == round(best, 4)
     qtbot.waitUntil(lambda: len(page.view.plots) == 2)
     steps = [step for step, _ in page.view.plots[0].curves[run.path.name]]
     assert list(steps) == sorted(set(steps))
